@@ -1,0 +1,1 @@
+//! Skerry's coordinator and command line.

@@ -1,0 +1,7 @@
+//! Pure computation on plain arrays: no I/O, no async.
+//!
+//! Parallel functions run on the current rayon pool, so the caller chooses the threads.
+
+mod isa;
+
+pub use isa::{Isa, IsaError};

@@ -1,0 +1,1 @@
+//! Skerry's worker daemon.

@@ -1,0 +1,18 @@
+//! The contract between a kind of job and the runner.
+//!
+//! A job is a sequence of stages, and a stage is a number of pure units. The scheduler and the
+//! worker daemon see only this crate; a workload sees no network and opens no path.
+
+mod blocks;
+mod context;
+mod failure;
+mod stage;
+mod workload;
+
+pub use blocks::{
+    BLOCK_BYTES, Blob, BlobReader, BlobWriter, BlockId, BlockRef, Blocks, MemoryBlocks,
+};
+pub use context::{Context, Device, Memo};
+pub use failure::Failure;
+pub use stage::{Finished, Needs, Stage, Step, TallyLimit, UnitOutput, decode, encode};
+pub use workload::{Estimate, JobPaths, NamedBlob, Submission, Workload};

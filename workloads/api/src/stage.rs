@@ -1,0 +1,85 @@
+//! Stages, their results, and the step from one to the next.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Blob, Failure, NamedBlob};
+
+/// A number of pure units, fixed by the job alone. A task is a range of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stage {
+    /// A short verb, such as `score`. Speeds and times are kept by this name.
+    pub name: String,
+    /// What `execute` needs to know. It reaches each worker once, as a blob.
+    pub params: Vec<u8>,
+    /// The work in each unit, counted in `cost_unit`. There is at least one unit.
+    pub costs: Vec<u64>,
+    /// What progress counts, in the plural, such as `pairs`.
+    pub cost_unit: String,
+    pub needs: Needs,
+    pub limit: Option<TallyLimit>,
+}
+
+/// What must be free before a stage starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Needs {
+    /// Memory on a worker, as an estimate.
+    pub memory_bytes: u64,
+    /// Blocks that this and later stages will store on the coordinator.
+    pub store_bytes: u64,
+    /// The finished files, in the client's output folder.
+    pub output_bytes: u64,
+    /// How to make the job smaller, said when the runner refuses it.
+    pub remedy: String,
+}
+
+/// Ends a job, as bad input, as soon as its units' tallies add up to more than `most`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TallyLimit {
+    pub most: u64,
+    pub message: String,
+}
+
+/// What one unit gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnitOutput {
+    pub blobs: Vec<Blob>,
+    /// A few facts for `advance`. They travel in a control message, so bulk belongs in `blobs`.
+    pub note: Vec<u8>,
+    /// Counted against the stage's [`TallyLimit`].
+    pub tally: u64,
+}
+
+/// What a job does next.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Run `stage`, then hand `state` back to `advance`.
+    Run {
+        state: Vec<u8>,
+        stage: Stage,
+    },
+    Done(Finished),
+}
+
+/// A finished job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finished {
+    /// The result files, by relative path with `/` between folders.
+    pub files: Vec<NamedBlob>,
+    /// The workload's part of `summary.json`. The runner adds back ends and times.
+    pub summary: serde_json::Map<String, serde_json::Value>,
+    /// The closing summary, a line each. It may quote users' text.
+    pub highlights: Vec<String>,
+}
+
+/// Encodes a workload's state, parameters or note.
+pub fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, Failure> {
+    postcard::to_stdvec(value)
+        .map_err(|error| Failure::Fatal(format!("a job's state cannot be encoded: {error}.")))
+}
+
+/// Reverses [`encode`].
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    postcard::from_bytes(bytes)
+        .map_err(|error| Failure::Fatal(format!("a job's state is damaged: {error}.")))
+}

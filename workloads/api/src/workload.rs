@@ -1,0 +1,81 @@
+//! The trait that each kind of job implements.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Blob, Blocks, Context, Failure, Needs, Step, UnitOutput};
+
+/// A file: an input as the user would name it, or a result by its relative path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedBlob {
+    pub name: String,
+    pub blob: Blob,
+}
+
+/// A job as it reaches the coordinator.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Submission {
+    /// The job file's name, for messages.
+    pub job_name: String,
+    /// The job file's text.
+    pub job_text: String,
+    /// The uploaded files, in order, each with the job key that named it, such as `input`.
+    pub inputs: Vec<(String, NamedBlob)>,
+}
+
+/// The paths in a job file, as written there. Only the client resolves them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JobPaths {
+    /// Each path or glob, in order, after the job key that holds it.
+    pub inputs: Vec<(String, String)>,
+    pub output: String,
+}
+
+/// What `coordinator plan` prints for one stage.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    pub stage: String,
+    pub units: u64,
+    pub cost: u64,
+    pub cost_unit: String,
+    /// On the device that made the estimate.
+    pub seconds: f64,
+    pub needs: Needs,
+}
+
+/// A kind of job.
+pub trait Workload: Send + Sync {
+    /// The value of `kind` in a job file.
+    fn kind(&self) -> &'static str;
+
+    /// A commented job file, for `coordinator init`.
+    fn template(&self) -> &'static str;
+
+    /// Checks every key of a job file, and returns the paths that it names.
+    fn check(&self, job_name: &str, job_text: &str) -> Result<JobPaths, Failure>;
+
+    /// The first step. Runs on the coordinator, and is pure and cheap.
+    fn start(&self, job: &Submission) -> Result<Step, Failure>;
+
+    /// The step after a stage, from its outputs in unit order. Runs on the coordinator, is pure
+    /// and cheap, and reads only small blobs.
+    fn advance(
+        &self,
+        state: &[u8],
+        outputs: Vec<UnitOutput>,
+        blocks: &dyn Blocks,
+    ) -> Result<Step, Failure>;
+
+    /// Runs units of the stage that `params` describes, and gives one output for each. A unit's
+    /// output depends on `params` and its own number alone.
+    fn execute(
+        &self,
+        params: &[u8],
+        units: Range<u32>,
+        context: Context<'_>,
+    ) -> Result<Vec<UnitOutput>, Failure>;
+
+    /// Estimates each stage, by running a sample of the job on this machine.
+    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Vec<Estimate>, Failure>;
+}

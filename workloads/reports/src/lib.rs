@@ -1,0 +1,1 @@
+//! Readers for bug-tracker exports.

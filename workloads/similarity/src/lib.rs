@@ -1,0 +1,1 @@
+//! The job that scores every report against every other.

@@ -1,0 +1,1 @@
+//! Turns reports into sequences of word ids.
