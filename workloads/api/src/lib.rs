@@ -6,6 +6,7 @@
 mod blocks;
 mod context;
 mod failure;
+pub mod job_file;
 mod stage;
 mod workload;
 
