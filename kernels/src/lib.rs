@@ -3,5 +3,6 @@
 //! Parallel functions run on the current rayon pool, so the caller chooses the threads.
 
 mod isa;
+pub mod similarity;
 
 pub use isa::{Isa, IsaError};

@@ -1,0 +1,98 @@
+//! A whole tracker as word ids, in time order.
+
+use super::weights::{self, Vector};
+use super::{Hit, Measure, Score, Weighting};
+
+/// The most words in one report.
+pub const MAX_WORDS: usize = 1_000_000;
+
+/// Word ids and report indices stay below this, which leaves higher values free as markers.
+const MAX_INDEX: usize = 1 << 30;
+
+/// Every report's words. A report is known by its index.
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    words: Vec<u32>,
+    offsets: Vec<usize>,
+    vocabulary: usize,
+    idf: Option<Vec<f64>>,
+}
+
+/// Why arrays do not make a corpus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CorpusError {
+    #[error("the reports' offsets do not run from 0 to the number of words")]
+    Offsets,
+    #[error("a report has more than {MAX_WORDS} words")]
+    LongReport,
+    #[error("there are more than {MAX_INDEX} reports or distinct words")]
+    TooLarge,
+}
+
+impl Corpus {
+    /// Report `i` is `words[offsets[i]..offsets[i + 1]]`. Memory grows with the largest word id.
+    pub fn new(
+        words: Vec<u32>,
+        offsets: Vec<usize>,
+        weighting: Weighting,
+    ) -> Result<Self, CorpusError> {
+        if offsets.first() != Some(&0)
+            || offsets.last() != Some(&words.len())
+            || !offsets.is_sorted()
+        {
+            return Err(CorpusError::Offsets);
+        }
+        if offsets.windows(2).any(|ends| ends[1] - ends[0] > MAX_WORDS) {
+            return Err(CorpusError::LongReport);
+        }
+        let vocabulary = words.iter().copied().max().map_or(0, |word| word as usize + 1);
+        if vocabulary > MAX_INDEX || offsets.len() > MAX_INDEX {
+            return Err(CorpusError::TooLarge);
+        }
+        let reports = offsets.windows(2).map(|ends| &words[ends[0]..ends[1]]);
+        let idf = (weighting == Weighting::TfIdf).then(|| weights::idf(reports, vocabulary));
+        Ok(Self { words, offsets, vocabulary, idf })
+    }
+
+    /// A corpus of separately held reports.
+    pub fn from_reports(reports: &[Vec<u32>], weighting: Weighting) -> Result<Self, CorpusError> {
+        let mut offsets = vec![0];
+        offsets.extend(reports.iter().scan(0, |end, report| {
+            *end += report.len();
+            Some(*end)
+        }));
+        Self::new(reports.concat(), offsets, weighting)
+    }
+
+    /// The number of reports.
+    pub fn reports(&self) -> u32 {
+        (self.offsets.len() - 1) as u32
+    }
+
+    /// A report's words.
+    #[inline]
+    pub fn words(&self, report: u32) -> &[u32] {
+        &self.words[self.offsets[report as usize]..self.offsets[report as usize + 1]]
+    }
+
+    /// A report's number of words.
+    #[inline]
+    pub fn length(&self, report: u32) -> u32 {
+        self.words(report).len() as u32
+    }
+
+    /// The score of an entry in `report`'s list.
+    #[inline]
+    pub fn score(&self, measure: Measure, report: u32, hit: Hit) -> Score {
+        measure.score(hit.value, self.length(report) + self.length(hit.neighbour))
+    }
+
+    /// One more than the largest word id.
+    pub(super) fn vocabulary(&self) -> usize {
+        self.vocabulary
+    }
+
+    pub(super) fn vector(&self, report: u32) -> Vector {
+        Vector::new(self.words(report), self.idf.as_deref())
+    }
+}

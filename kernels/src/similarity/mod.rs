@@ -1,0 +1,19 @@
+//! Scores reports against each other by cosine, common subsequence and common substring.
+//!
+//! Every score is an integer or a fraction of integers, so no result depends on the instruction
+//! set, the tile size or the order of the work. [`reference`] defines what [`Scorer`] must give.
+
+mod check;
+mod corpus;
+pub mod reference;
+mod score;
+mod scorer;
+mod search;
+mod weights;
+
+pub use check::{CheckError, Speed, check};
+pub use corpus::{Corpus, CorpusError, MAX_WORDS};
+pub use score::{Hit, Measure, Score};
+pub use scorer::{MAX_TILE, Scorer, Tuning};
+pub use search::{Against, Keep, Search, Stopped};
+pub use weights::Weighting;

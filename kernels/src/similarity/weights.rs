@@ -1,0 +1,111 @@
+//! Cosine weights, quantised so that every back end sums the same integers.
+
+/// How much a word counts in a report's cosine vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weighting {
+    /// tf.
+    Counts,
+    /// (1 + ln tf) × (1 + ln((1 + n) / (1 + df))).
+    TfIdf,
+}
+
+/// The length of a unit vector of coarse weights, each of which fits an `i16`.
+const COARSE_ONE: u32 = i16::MAX as u32;
+
+/// The bits that a fine weight has below a coarse one.
+pub(super) const FINE_BITS: u32 = 15;
+
+/// The dot product that means a cosine of 1.
+pub(super) const COSINE_ONE: u32 = COARSE_ONE * COARSE_ONE;
+
+/// How far rounding may move a unit vector. Two such errors keep a cosine within 0.001.
+const MAX_ERROR: f64 = 0.00049;
+
+/// A distinct word of a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Term {
+    pub word: u32,
+    /// On the fine scale.
+    pub weight: u32,
+}
+
+/// A report's unit vector, sorted by word.
+///
+/// Rounding never leaves it shorter than 1, and dot products are capped at 1, so equal reports
+/// score exactly 1.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Vector {
+    pub terms: Vec<Term>,
+    /// Whether some weight needs its fine bits, which takes hundreds of distinct words.
+    pub fine: bool,
+}
+
+impl Vector {
+    /// Weighs `words`; by counts if there is no `idf`.
+    pub fn new(words: &[u32], idf: Option<&[f64]>) -> Self {
+        let mut sorted = words.to_vec();
+        sorted.sort_unstable();
+        let mut exact = Vec::with_capacity(sorted.len());
+        exact.extend(sorted.chunk_by(|a, b| a == b).map(|run| {
+            let (word, count) = (run[0], run.len() as f64);
+            let weight = match idf {
+                None => count,
+                Some(idf) if run.len() == 1 => idf[word as usize],
+                Some(idf) => (1.0 + libm::log(count)) * idf[word as usize],
+            };
+            (word, weight)
+        }));
+        let norm = exact.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
+        for (_, weight) in &mut exact {
+            *weight = *weight / norm * f64::from(COARSE_ONE);
+        }
+        Self::coarse(&exact).unwrap_or_else(|| Self::fine(&exact))
+    }
+
+    fn coarse(exact: &[(u32, f64)]) -> Option<Self> {
+        let nearest =
+            |&(word, weight): &(u32, f64)| Term { word, weight: ((weight + 0.5) as u32).max(1) };
+        let mut terms: Vec<Term> = exact.iter().map(nearest).collect();
+        let mut square: u64 = terms.iter().map(|term| u64::from(term.weight).pow(2)).sum();
+        let mut error = 0.0;
+        for (term, &(_, weight)) in terms.iter_mut().zip(exact) {
+            if square < u64::from(COSINE_ONE) && f64::from(term.weight) < weight {
+                square += 2 * u64::from(term.weight) + 1;
+                term.weight += 1;
+            }
+            let off = f64::from(term.weight) - weight;
+            error += off * off;
+            term.weight <<= FINE_BITS;
+        }
+        (error.sqrt() <= MAX_ERROR * f64::from(COARSE_ONE)).then_some(Self { terms, fine: false })
+    }
+
+    fn fine(exact: &[(u32, f64)]) -> Self {
+        let up = |weight: f64| (weight * f64::from(1 << FINE_BITS)).ceil() as u32;
+        let terms = exact.iter().map(|&(word, weight)| Term { word, weight: up(weight) }).collect();
+        Self { terms, fine: true }
+    }
+}
+
+/// The value of a cosine, from the sum of products of fine weights.
+#[inline]
+pub(super) fn cosine_value(sum: u64) -> u32 {
+    sum.div_ceil(1 << (2 * FINE_BITS)).min(u64::from(COSINE_ONE)) as u32
+}
+
+/// The inverse document frequency of each word below `vocabulary`.
+pub(super) fn idf<'a>(reports: impl Iterator<Item = &'a [u32]>, vocabulary: usize) -> Vec<f64> {
+    // For each word, its number of reports, and the last of them, counted from 1.
+    let mut seen = vec![(0u32, 0u32); vocabulary];
+    let mut total = 0;
+    for words in reports {
+        total += 1;
+        for &word in words {
+            let (count, last) = &mut seen[word as usize];
+            *count += u32::from(*last != total);
+            *last = total;
+        }
+    }
+    let smooth = |count: u32| 1.0 + f64::from(count);
+    seen.iter().map(|&(count, _)| 1.0 + libm::log(smooth(total) / smooth(count))).collect()
+}
