@@ -3,6 +3,7 @@
 //! Parallel functions run on the current rayon pool, so the caller chooses the threads.
 
 mod isa;
+mod simd;
 pub mod similarity;
 
 pub use isa::{Isa, IsaError};

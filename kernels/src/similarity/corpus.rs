@@ -10,6 +10,8 @@ pub const MAX_WORDS: usize = 1_000_000;
 const MAX_INDEX: usize = 1 << 30;
 
 /// Every report's words. A report is known by its index.
+///
+/// Words are renumbered from the commonest, which keeps the busy part of any table of words small.
 #[derive(Clone, Debug)]
 pub struct Corpus {
     words: Vec<u32>,
@@ -32,7 +34,7 @@ pub enum CorpusError {
 impl Corpus {
     /// Report `i` is `words[offsets[i]..offsets[i + 1]]`. Memory grows with the largest word id.
     pub fn new(
-        words: Vec<u32>,
+        mut words: Vec<u32>,
         offsets: Vec<usize>,
         weighting: Weighting,
     ) -> Result<Self, CorpusError> {
@@ -49,6 +51,7 @@ impl Corpus {
         if vocabulary > MAX_INDEX || offsets.len() > MAX_INDEX {
             return Err(CorpusError::TooLarge);
         }
+        renumber(&mut words, vocabulary);
         let reports = offsets.windows(2).map(|ends| &words[ends[0]..ends[1]]);
         let idf = (weighting == Weighting::TfIdf).then(|| weights::idf(reports, vocabulary));
         Ok(Self { words, offsets, vocabulary, idf })
@@ -69,7 +72,7 @@ impl Corpus {
         (self.offsets.len() - 1) as u32
     }
 
-    /// A report's words.
+    /// A report's words, renumbered.
     #[inline]
     pub fn words(&self, report: u32) -> &[u32] {
         &self.words[self.offsets[report as usize]..self.offsets[report as usize + 1]]
@@ -94,5 +97,21 @@ impl Corpus {
 
     pub(super) fn vector(&self, report: u32) -> Vector {
         Vector::new(self.words(report), self.idf.as_deref())
+    }
+}
+
+fn renumber(words: &mut [u32], vocabulary: usize) {
+    let mut counts = vec![0u32; vocabulary];
+    for &word in &*words {
+        counts[word as usize] = counts[word as usize].saturating_add(1);
+    }
+    let mut commonest: Vec<u32> = (0..vocabulary as u32).collect();
+    commonest.sort_by_key(|&word| std::cmp::Reverse(counts[word as usize]));
+    let mut numbers = counts;
+    for (number, word) in (0..).zip(commonest) {
+        numbers[word as usize] = number;
+    }
+    for word in words {
+        *word = numbers[*word as usize];
     }
 }

@@ -3,17 +3,27 @@
 //! Every score is an integer or a fraction of integers, so no result depends on the instruction
 //! set, the tile size or the order of the work. [`reference`] defines what [`Scorer`] must give.
 
+mod batch;
 mod check;
+mod columns;
 mod corpus;
+mod cosine;
+mod list;
+mod postings;
 pub mod reference;
 mod score;
 mod scorer;
 mod search;
+mod shared;
+mod subsequence;
+mod substring;
+mod tile;
 mod weights;
 
 pub use check::{CheckError, Speed, check};
+pub use columns::MAX_TILE;
 pub use corpus::{Corpus, CorpusError, MAX_WORDS};
 pub use score::{Hit, Measure, Score};
-pub use scorer::{MAX_TILE, Scorer, Tuning};
+pub use scorer::{Scorer, Tuning};
 pub use search::{Against, Keep, Search, Stopped};
 pub use weights::Weighting;

@@ -1,16 +1,24 @@
-//! Scores rows against a corpus.
+//! Cuts a corpus into tiles and rows into batches, and runs each measure over them on all threads.
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::{Against, Corpus, Hit, Keep, Measure, Search, Stopped, reference};
+use super::batch::{Batch, Rows};
+use super::columns::MAX_TILE;
+use super::cosine::Cosine;
+use super::list::List;
+use super::subsequence::Subsequence;
+use super::substring::Substring;
+use super::tile::Tile;
+use super::{Against, Corpus, Hit, Keep, Measure, Search, Stopped};
 use crate::Isa;
+use crate::simd::{Kernel, Simd, dispatch};
 
-/// The most columns in a tile.
-pub const MAX_TILE: u32 = 4096;
+/// The fewest and most rows in a batch. More rows reuse a tile's index from cache for longer.
+const BATCH_ROWS: (usize, usize) = (32, 1024);
 
 /// Choices that change the speed and never the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,16 +32,27 @@ pub struct Tuning {
 pub struct Scorer {
     corpus: Arc<Corpus>,
     measures: Vec<Measure>,
+    isa: Isa,
+    tiles: Vec<Tile>,
 }
 
 impl Scorer {
-    pub fn new(corpus: Arc<Corpus>, measures: &[Measure], _tuning: Tuning) -> Self {
-        Self { corpus, measures: measures.to_vec() }
+    pub fn new(corpus: Arc<Corpus>, measures: &[Measure], tuning: Tuning) -> Self {
+        let size = tuning.tile.unwrap_or(MAX_TILE).clamp(1, MAX_TILE);
+        let tile = |number: u32| {
+            Tile::new(&corpus, number * size..corpus.reports().min((number + 1) * size))
+        };
+        let tiles = (0..corpus.reports().div_ceil(size)).into_par_iter().map(tile).collect();
+        Self { corpus, measures: measures.to_vec(), isa: tuning.isa, tiles }
     }
 
     /// An estimate of the memory that a corpus and all its indexes take.
     pub fn estimate_bytes(reports: u64, words: u64, measures: &[Measure]) -> u64 {
-        reports * 64 + words * (4 + 8 * measures.len() as u64)
+        let has = |measure| u64::from(measures.contains(&measure));
+        let shared_words = has(Measure::Subsequence) | has(Measure::Substring);
+        reports * 16
+            + words
+                * (4 + 8 * has(Measure::Cosine) + 5 * shared_words + 10 * has(Measure::Substring))
     }
 
     pub fn corpus(&self) -> &Corpus {
@@ -41,30 +60,37 @@ impl Scorer {
     }
 
     /// Each row's lists, best first: by row, then by measure in the order given to `new`.
+    ///
+    /// # Panics
+    /// If a row is not in the corpus.
     pub fn neighbours(
         &self,
         rows: Range<u32>,
         search: Search,
         cancel: &AtomicBool,
     ) -> Result<Vec<Vec<Hit>>, Stopped> {
-        let lists: Vec<Vec<Hit>> = rows
-            .into_par_iter()
-            .flat_map_iter(|row| {
-                let list = move |&m| {
-                    reference::neighbours(&self.corpus, m, row, search.against, search.keep)
-                };
-                self.measures.iter().map(list)
-            })
-            .collect();
-        let hits: u64 = lists.iter().map(|list| list.len() as u64).sum();
-        match search.keep {
-            _ if cancel.load(Ordering::Relaxed) => Err(Stopped::Cancelled),
-            Keep::AtLeast { max_hits, .. } if hits > max_hits => Err(Stopped::TooManyHits),
-            _ => Ok(lists),
-        }
+        let rows = Rows { corpus: &self.corpus, range: rows, against: search.against, cancel };
+        let tiles = self.prepared_tiles(&rows, 0..self.corpus.reports(), search.exhaustive)?;
+        let hits = AtomicU64::new(0);
+        let batch = |rows: Rows<'_>| {
+            let mut lists = vec![Vec::new(); rows.range.len() * self.measures.len()];
+            for (index, &measure) in self.measures.iter().enumerate() {
+                let found =
+                    self.run(measure, &rows, Neighbours { tiles: &tiles, search, hits: &hits })?;
+                let places = lists.iter_mut().skip(index).step_by(self.measures.len());
+                places.zip(found).for_each(|(place, list)| *place = list.finish());
+            }
+            Ok(lists)
+        };
+        let lists: Vec<_> = batches(&rows).into_par_iter().map(batch).collect::<Result<_, _>>()?;
+        Ok(lists.into_iter().flatten().collect())
     }
 
-    /// For each measure, the cells of `rows` × `columns` row by row, as [`reference::cell`] has them.
+    /// For each measure, the cells of `rows` × `columns` row by row, as
+    /// [`reference::cell`](super::reference::cell) has them.
+    ///
+    /// # Panics
+    /// If a row is not in the corpus.
     pub fn matrix(
         &self,
         rows: Range<u32>,
@@ -72,14 +98,167 @@ impl Scorer {
         against: Against,
         cancel: &AtomicBool,
     ) -> Result<Vec<Vec<u16>>, Stopped> {
-        let cells = |&m: &Measure| {
-            let pairs =
-                rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column)));
-            pairs
-                .map(|(row, column)| reference::cell(&self.corpus, m, row, column, against))
-                .collect()
+        let rows = Rows { corpus: &self.corpus, range: rows, against, cancel };
+        let (tiles, batches) = (self.prepared_tiles(&rows, columns.clone(), true)?, batches(&rows));
+        let plane = |&measure: &Measure| {
+            let mut cells = vec![0; rows.range.len() * columns.len()];
+            let batch_cells = batches.first().map_or(0, |batch| batch.range.len() * columns.len());
+            cells.par_chunks_mut(batch_cells.max(1)).zip(&batches).try_for_each(
+                |(cells, rows)| {
+                    self.run(
+                        measure,
+                        rows,
+                        Cells { tiles: &tiles, columns: columns.clone(), cells },
+                    )
+                },
+            )?;
+            Ok(cells)
         };
-        let planes = self.measures.iter().map(cells).collect();
-        if cancel.load(Ordering::Relaxed) { Err(Stopped::Cancelled) } else { Ok(planes) }
+        self.measures.iter().map(plane).collect()
+    }
+
+    /// The tiles among `columns` that `rows` are scored against, with their indexes built.
+    fn prepared_tiles(
+        &self,
+        rows: &Rows<'_>,
+        columns: Range<u32>,
+        exhaustive: bool,
+    ) -> Result<Vec<&Tile>, Stopped> {
+        let wanted = |tile: &&Tile| {
+            let span = &tile.columns.span;
+            let reached = rows
+                .range
+                .clone()
+                .next_back()
+                .is_some_and(|last| tile.columns.reach(last, rows.against));
+            reached && span.start < columns.end && columns.start < span.end
+        };
+        let tiles: Vec<&Tile> = self.tiles.iter().filter(wanted).collect();
+        tiles.par_iter().try_for_each(|tile| {
+            self.measures
+                .iter()
+                .for_each(|&measure| tile.prepare(&self.corpus, measure, exhaustive));
+            rows.check_cancel()
+        })?;
+        Ok(tiles)
+    }
+
+    /// The one place that ties a measure to its kernel.
+    fn run<G: Goal>(&self, measure: Measure, rows: &Rows<'_>, goal: G) -> G::Output {
+        struct Work<'a, G>(Measure, &'a Rows<'a>, G);
+        impl<G: Goal> Kernel for Work<'_, G> {
+            type Output = G::Output;
+            fn run(self, simd: impl Simd) -> G::Output {
+                let Work(measure, rows, goal) = self;
+                match measure {
+                    Measure::Cosine => goal.reach::<Cosine>(simd, measure, rows),
+                    Measure::Subsequence => goal.reach::<Subsequence>(simd, measure, rows),
+                    Measure::Substring => goal.reach::<Substring>(simd, measure, rows),
+                }
+            }
+        }
+        dispatch(self.isa, Work(measure, rows, goal))
+    }
+}
+
+/// Batches of equal size but for the last, several to a thread so that none finishes far ahead.
+fn batches<'a>(rows: &Rows<'a>) -> Vec<Rows<'a>> {
+    let shares = match rayon::current_num_threads() {
+        1 => 1,
+        threads => 4 * threads,
+    };
+    let size = rows.range.len().div_ceil(shares).clamp(BATCH_ROWS.0, BATCH_ROWS.1);
+    let batch =
+        |start: u32| Rows { range: start..rows.range.end.min(start + size as u32), ..rows.clone() };
+    rows.range.clone().step_by(size).map(batch).collect()
+}
+
+/// What is wanted of one measure for one batch.
+trait Goal {
+    type Output;
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output;
+}
+
+struct Neighbours<'a> {
+    tiles: &'a [&'a Tile],
+    search: Search,
+    /// The hits in every batch's lists so far.
+    hits: &'a AtomicU64,
+}
+
+impl Goal for Neighbours<'_> {
+    type Output = Result<Vec<List>, Stopped>;
+
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output {
+        let list = |row| List::new(measure, row, rows.corpus.length(row), self.search);
+        let mut lists: Vec<List> = rows.range.clone().map(list).collect();
+        let mut batch = B::new(rows.clone());
+        // Reports resemble those of their own time most, so near tiles raise the floors soonest.
+        let mut tiles = self.tiles.to_vec();
+        tiles.sort_by_key(|tile| {
+            tile.columns.span.start.midpoint(tile.columns.span.end).abs_diff(rows.range.start)
+        });
+        let mut counted = 0;
+        for tile in tiles {
+            if self.search.exhaustive {
+                batch.search_exhaustively(simd, tile, &mut lists)?;
+            } else {
+                batch.search(simd, tile, &mut lists)?;
+            }
+            if let Keep::AtLeast { max_hits, .. } = self.search.keep {
+                let new = lists.iter().map(|list| list.len() as u64).sum::<u64>() - counted;
+                counted += new;
+                if self.hits.fetch_add(new, Ordering::Relaxed) + new > max_hits {
+                    return Err(Stopped::TooManyHits);
+                }
+            }
+        }
+        Ok(lists)
+    }
+}
+
+struct Cells<'a> {
+    tiles: &'a [&'a Tile],
+    columns: Range<u32>,
+    cells: &'a mut [u16],
+}
+
+impl Goal for Cells<'_> {
+    type Output = Result<(), Stopped>;
+
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output {
+        let mut batch = B::new(rows.clone());
+        for tile in self.tiles {
+            batch.score(simd, tile, |index, values| {
+                let row = rows.range.start + index as u32;
+                let (length, cells) =
+                    (rows.corpus.length(row), &mut self.cells[index * self.columns.len()..]);
+                tile.columns.blank(values, row, rows.against);
+                for ((&value, report), other) in
+                    values.iter().zip(&tile.columns.reports).zip(&tile.columns.lengths)
+                {
+                    if self.columns.contains(report) {
+                        let score = measure.score(value, length + other).scaled(u16::MAX.into());
+                        cells[(report - self.columns.start) as usize] = score as u16;
+                    }
+                }
+            })?;
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,162 @@
+//! AVX2, with the bit instructions that came with it.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::{KEEP_SLACK, Simd, WordFilter};
+
+/// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
+#[derive(Clone, Copy)]
+pub(super) struct Avx2;
+
+/// For each mask of eight lanes, the positions of its bits, one to a byte.
+static POSITIONS: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut mask = 1usize;
+    while mask < 256 {
+        table[mask] = table[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
+        mask += 1;
+    }
+    table
+};
+
+#[inline(always)]
+pub(super) fn prefetch<T>(place: *const T) {
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(place.cast()) }
+}
+
+impl Avx2 {
+    /// The mask of the lanes whose top bit is set.
+    #[inline(always)]
+    fn signs(self, lanes: __m256i) -> u8 {
+        // SAFETY: `self` proves the features.
+        unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(lanes)) as u8 }
+    }
+
+    #[inline(always)]
+    fn load(self, values: &[u32; 8]) -> __m256i {
+        // SAFETY: `self` proves the features, and the load covers exactly `values`.
+        unsafe { _mm256_loadu_si256(values.as_ptr().cast()) }
+    }
+}
+
+impl Simd for Avx2 {
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,lzcnt")]
+        #[inline(never)]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves that the CPU has these features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64 {
+        let mut mask = 0;
+        for (index, part) in bytes.as_chunks::<32>().0.iter().enumerate() {
+            // SAFETY: `self` proves the features, and the load covers exactly `part`.
+            let bits = unsafe {
+                let part = _mm256_loadu_si256(part.as_ptr().cast());
+                let raised = _mm256_max_epu8(part, _mm256_set1_epi8(floor as i8));
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(raised, part))
+            };
+            mask |= u64::from(bits as u32) << (32 * index);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn at_least(self, values: &[u32; 64], floor: u32) -> u64 {
+        let mut mask = 0;
+        for (index, part) in values.as_chunks::<8>().0.iter().enumerate() {
+            let part = self.load(part);
+            // SAFETY: `self` proves the features.
+            let reached = unsafe {
+                _mm256_cmpeq_epi32(_mm256_max_epu32(part, _mm256_set1_epi32(floor as i32)), part)
+            };
+            mask |= u64::from(self.signs(reached)) << (8 * index);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn zeros(self, values: &[u32; 16]) -> u16 {
+        let mut mask = 0;
+        for (index, part) in values.as_chunks::<8>().0.iter().enumerate() {
+            // SAFETY: `self` proves the features.
+            let zero = unsafe { _mm256_cmpeq_epi32(self.load(part), _mm256_setzero_si256()) };
+            mask |= u16::from(self.signs(zero)) << (8 * index);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
+        const EACH_BYTE: i64 = 0x0101_0101_0101_0101;
+        // SAFETY: `self` proves the features, and any 64 bytes are a `[u8; 64]`.
+        unsafe {
+            let low = _mm256_setr_epi64x(0, EACH_BYTE, 2 * EACH_BYTE, 3 * EACH_BYTE);
+            let sources = [low, _mm256_add_epi8(low, _mm256_set1_epi8(4))];
+            let own_bit = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+            let mut halves = [_mm256_setzero_si256(); 2];
+            for plane in planes.into_iter().rev() {
+                for (half, source) in halves.iter_mut().zip(sources) {
+                    let spread = _mm256_shuffle_epi8(_mm256_set1_epi64x(plane as i64), source);
+                    let set = _mm256_cmpeq_epi8(_mm256_and_si256(spread, own_bit), own_bit);
+                    *half = _mm256_sub_epi8(_mm256_add_epi8(*half, *half), set);
+                }
+            }
+            transmute::<[__m256i; 2], [u8; 64]>(halves)
+        }
+    }
+
+    #[inline(always)]
+    fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
+        assert!(kept.len() >= words.len() + KEEP_SLACK);
+        let quarters = filter.as_chunks::<8>().0;
+        let mut count = 0;
+        // SAFETY: `self` proves the features. The masked load touches only `part`. `count` never
+        // passes `words.len()`, so by the assertion each store of 8 words ends inside `kept`.
+        unsafe {
+            for part in words.chunks(8) {
+                let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+                let present = _mm256_cmpgt_epi32(_mm256_set1_epi32(part.len() as i32), lanes);
+                let part = _mm256_maskload_epi32(part.as_ptr().cast(), present);
+                let index = _mm256_srli_epi32::<5>(part);
+                let mut found = [_mm256_setzero_ps(); 4];
+                for (found, quarter) in found.iter_mut().zip(quarters) {
+                    *found =
+                        _mm256_castsi256_ps(_mm256_permutevar8x32_epi32(self.load(quarter), index));
+                }
+                let odd = _mm256_castsi256_ps(_mm256_slli_epi32::<23>(part));
+                let upper = _mm256_castsi256_ps(_mm256_slli_epi32::<22>(part));
+                let (low, high) = (
+                    _mm256_blendv_ps(found[0], found[1], odd),
+                    _mm256_blendv_ps(found[2], found[3], odd),
+                );
+                let bits = _mm256_castps_si256(_mm256_blendv_ps(low, high, upper));
+                let to_top = _mm256_andnot_si256(part, _mm256_set1_epi32(31));
+                let marked = self.signs(_mm256_and_si256(_mm256_sllv_epi32(bits, to_top), present));
+                let order =
+                    _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(POSITIONS[usize::from(marked)] as i64));
+                _mm256_storeu_si256(
+                    kept.as_mut_ptr().add(count).cast(),
+                    _mm256_permutevar8x32_epi32(part, order),
+                );
+                count += marked.count_ones() as usize;
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, place: *const T) {
+        prefetch(place);
+    }
+}

@@ -1,0 +1,125 @@
+//! AVX-512 F, BW, DQ and VL, which every AVX-512 server since Skylake has.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::{KEEP_SLACK, Simd, WordFilter};
+
+/// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
+#[derive(Clone, Copy)]
+pub(super) struct Avx512;
+
+impl Simd for Avx512 {
+    const LANES: usize = 8;
+
+    #[inline(always)]
+    fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt,lzcnt")]
+        #[inline(never)]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves that the CPU has these features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64 {
+        // SAFETY: `self` proves the features, and the load covers exactly `bytes`.
+        unsafe {
+            _mm512_cmpge_epu8_mask(
+                _mm512_loadu_si512(bytes.as_ptr().cast()),
+                _mm512_set1_epi8(floor as i8),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn at_least(self, values: &[u32; 64], floor: u32) -> u64 {
+        let mut mask = 0;
+        for (index, part) in values.as_chunks::<16>().0.iter().enumerate() {
+            // SAFETY: `self` proves the features, and the load covers exactly `part`.
+            let bits = unsafe {
+                _mm512_cmpge_epu32_mask(
+                    _mm512_loadu_si512(part.as_ptr().cast()),
+                    _mm512_set1_epi32(floor as i32),
+                )
+            };
+            mask |= u64::from(bits) << (16 * index);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn zeros(self, values: &[u32; 16]) -> u16 {
+        // SAFETY: `self` proves the features, and the load covers exactly `values`.
+        unsafe {
+            let values = _mm512_loadu_si512(values.as_ptr().cast());
+            _mm512_testn_epi32_mask(values, values)
+        }
+    }
+
+    #[inline(always)]
+    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
+        // SAFETY: `self` proves the features, and any 64 bytes are a `[u8; 64]`.
+        unsafe {
+            let mut bytes = _mm512_setzero_si512();
+            for (bit, plane) in planes.into_iter().enumerate() {
+                bytes = _mm512_mask_add_epi8(bytes, plane, bytes, _mm512_set1_epi8(1 << bit));
+            }
+            transmute::<__m512i, [u8; 64]>(bytes)
+        }
+    }
+
+    #[inline(always)]
+    fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
+        assert!(kept.len() >= words.len() + KEEP_SLACK);
+        let mut count = 0;
+        // SAFETY: `self` proves the features. The masked load touches only `part`. `count` never
+        // passes `words.len()`, so by the assertion each store of 16 words ends inside `kept`.
+        unsafe {
+            let low = _mm512_loadu_si512(filter.as_ptr().cast());
+            let high = _mm512_loadu_si512(filter[16..].as_ptr().cast());
+            for part in words.chunks(16) {
+                let present = _bzhi_u32(u32::MAX, part.len() as u32) as u16;
+                let part = _mm512_maskz_loadu_epi32(present, part.as_ptr().cast());
+                let bits = _mm512_permutex2var_epi32(low, _mm512_srli_epi32::<5>(part), high);
+                let marked = _mm512_mask_test_epi32_mask(
+                    present,
+                    _mm512_rorv_epi32(bits, part),
+                    _mm512_set1_epi32(1),
+                );
+                // Compressing straight to memory is microcoded on AMD.
+                let packed = _mm512_mask_compress_epi32(part, marked, part);
+                _mm512_storeu_si512(kept.as_mut_ptr().add(count).cast(), packed);
+                count += marked.count_ones() as usize;
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn common_prefix(self, a: &[u32], b: &[u32]) -> usize {
+        let (shorter, mut count) = (a.len().min(b.len()), 0);
+        loop {
+            // SAFETY: `self` proves the features. `count` never passes `shorter`, and the masked
+            // loads touch only the words from there up to `shorter`.
+            let equal = unsafe {
+                let present = _bzhi_u32(u32::MAX, (shorter - count).min(16) as u32) as u16;
+                let a = _mm512_maskz_loadu_epi32(present, a.as_ptr().add(count).cast());
+                let b = _mm512_maskz_loadu_epi32(present, b.as_ptr().add(count).cast());
+                _mm512_mask_cmpeq_epi32_mask(present, a, b)
+            };
+            count += equal.trailing_ones() as usize;
+            if equal != u16::MAX {
+                return count;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, place: *const T) {
+        super::avx2::prefetch(place);
+    }
+}

@@ -1,0 +1,64 @@
+//! The columns of one tile: consecutive reports, reordered by length.
+
+use std::ops::Range;
+
+use super::{Against, Corpus};
+use crate::simd::Aligned;
+
+/// The most columns in a tile. One 32-bit value for each takes half of a small L1 cache.
+pub const MAX_TILE: u32 = 4096;
+
+pub(super) const COLUMNS: usize = MAX_TILE as usize;
+
+/// The columns whose values are compared at once.
+pub(super) const GROUP: usize = 64;
+
+/// One value for each column of a tile.
+pub(super) type PerColumn<T> = Aligned<[T; COLUMNS]>;
+
+pub(super) fn zeroed<T: Copy + Default>() -> Box<PerColumn<T>> {
+    Box::new(Aligned([T::default(); COLUMNS]))
+}
+
+/// Shortest first, so that a group's columns need about the same common length to enter a list.
+pub(super) struct Columns {
+    pub span: Range<u32>,
+    pub reports: Vec<u32>,
+    pub lengths: Vec<u32>,
+}
+
+impl Columns {
+    pub fn new(corpus: &Corpus, span: Range<u32>) -> Self {
+        let mut reports: Vec<u32> = span.clone().collect();
+        reports.sort_by_key(|&report| corpus.length(report));
+        let lengths = reports.iter().map(|&report| corpus.length(report)).collect();
+        Self { span, reports, lengths }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.reports.len()
+    }
+
+    /// The mask of the columns that exist in the group from `start`.
+    #[inline(always)]
+    pub fn present(&self, start: usize) -> u64 {
+        u64::MAX >> (start + GROUP).saturating_sub(self.len())
+    }
+
+    /// Whether `row` is scored against any of these.
+    #[inline]
+    pub fn reach(&self, row: u32, against: Against) -> bool {
+        against == Against::All || self.span.start < row
+    }
+
+    /// Zeroes the values of the columns that `row` is not scored against.
+    #[inline(always)]
+    pub fn blank<T: Copy + Default>(&self, values: &mut [T], row: u32, against: Against) {
+        if self.span.contains(&row) {
+            for (value, &report) in values.iter_mut().zip(&self.reports) {
+                *value = if against.includes(row, report) { *value } else { T::default() };
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! One report's best neighbours so far, and what a column needs to join them.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::columns::{Columns, GROUP};
+use super::{Against, Hit, Keep, Measure, Search};
+use crate::simd::{Simd, ones};
+
+/// A hit as one number that is greater the better the hit: score, then earliness.
+///
+/// The score is its nearest `f64`. That ranks exactly, because unequal fractions with denominators
+/// as small as ours differ by far more than rounding.
+type Rank = u128;
+
+pub(super) struct List {
+    pub row: u32,
+    pub against: Against,
+    measure: Measure,
+    length: u32,
+    capacity: usize,
+    ranks: BinaryHeap<Reverse<Rank>>,
+    /// What a hit must beat.
+    bar: Rank,
+    /// Whether the list is a top list with free places, which gives no floor to prune by.
+    cold: bool,
+}
+
+impl List {
+    pub fn new(measure: Measure, row: u32, length: u32, search: Search) -> Self {
+        let (capacity, floor) = match search.keep {
+            Keep::Top(0) => (0, f64::INFINITY),
+            Keep::Top(k) => (k as usize, 0.0),
+            Keep::AtLeast { min_score, .. } => (usize::MAX, min_score.max(0.0).abs()),
+        };
+        Self {
+            row,
+            against: search.against,
+            measure,
+            length,
+            capacity,
+            ranks: BinaryHeap::new(),
+            bar: Rank::from(floor.to_bits()) << 64,
+            cold: matches!(search.keep, Keep::Top(1..)),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ranks.len()
+    }
+
+    pub fn is_cold(&self) -> bool {
+        self.cold
+    }
+
+    /// The score below which nothing enters.
+    #[inline(always)]
+    pub fn floor(&self) -> f64 {
+        f64::from_bits((self.bar >> 64) as u64)
+    }
+
+    /// A value below which a column of `length` words or more scores under `floor`. At least 1.
+    #[inline(always)]
+    pub fn need(&self, floor: f64, length: u32) -> u32 {
+        let unit = self.measure.score(1, self.length + length);
+        let scale = f64::from(unit.denominator) * if unit.numerator == 1 { 1.0 } else { 0.5 };
+        // Rounds up, but not where the product is a whole number with a rounding error.
+        ((floor * scale + 0.9999) as u32).max(1)
+    }
+
+    /// The next floor to sweep a tile with, or `None` after the last.
+    ///
+    /// A warm list sweeps once, by its own floor. A cold one sweeps by falling floors, so that it
+    /// meets its best columns first and has no use for most of the others.
+    #[inline(always)]
+    pub fn next_sweep(&self, previous: Option<f64>) -> Option<f64> {
+        match previous {
+            None => Some(if self.cold { 0.5 } else { 0.0 }),
+            Some(floor) if floor <= self.floor() => None,
+            Some(floor) => Some(if floor > 0.05 { floor * 0.8 } else { 0.0 }),
+        }
+    }
+
+    #[inline(always)]
+    fn rank(&self, value: u32, columns: &Columns, column: usize) -> Rank {
+        let score = self.measure.score(value, self.length + columns.lengths[column]).to_f64();
+        Rank::from(score.to_bits()) << 64
+            | Rank::from(!columns.reports[column]) << 32
+            | Rank::from(value)
+    }
+
+    /// Whether `column` would enter with this value, which is not zero.
+    #[inline(always)]
+    pub fn admits(&self, value: u32, columns: &Columns, column: usize) -> bool {
+        self.rank(value, columns, column) > self.bar
+    }
+
+    /// Takes `column` if it is good enough. No column may be offered twice, nor with a zero.
+    #[inline(always)]
+    pub fn offer(&mut self, value: u32, columns: &Columns, column: usize) {
+        let rank = self.rank(value, columns, column);
+        if rank > self.bar {
+            self.insert(rank);
+        }
+    }
+
+    fn insert(&mut self, rank: Rank) {
+        if self.ranks.len() < self.capacity {
+            self.ranks.push(Reverse(rank));
+        } else if let Some(mut last) = self.ranks.peek_mut() {
+            last.0 = rank;
+        }
+        if self.ranks.len() == self.capacity
+            && let Some(last) = self.ranks.peek()
+        {
+            (self.bar, self.cold) = (last.0, false);
+        }
+    }
+
+    /// Offers a value for each column, and spoils `values`, whose length is whole groups.
+    pub fn offer_all(&mut self, simd: impl Simd, values: &mut [u32], columns: &Columns) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                columns.blank(values, self.row, self.against);
+                let mut sweep = self.next_sweep(None);
+                while let Some(floor) = sweep {
+                    let groups = values.as_chunks_mut::<GROUP>().0.iter_mut();
+                    for (start, group) in (0..columns.len()).step_by(GROUP).zip(groups) {
+                        let need = self.need(floor.max(self.floor()), columns.lengths[start]);
+                        for lane in ones(simd.at_least(group, need) & columns.present(start)) {
+                            self.offer(std::mem::take(&mut group[lane]), columns, start + lane);
+                        }
+                    }
+                    sweep = self.next_sweep(sweep);
+                }
+            },
+        );
+    }
+
+    /// The hits, best first.
+    pub fn finish(self) -> Vec<Hit> {
+        let mut ranks = self.ranks.into_vec();
+        ranks.sort_unstable();
+        ranks
+            .iter()
+            .map(|&Reverse(rank)| Hit { neighbour: !((rank >> 32) as u32), value: rank as u32 })
+            .collect()
+    }
+}

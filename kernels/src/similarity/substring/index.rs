@@ -1,0 +1,165 @@
+//! Where each pair of consecutive words stands in a tile, by the pair's hash.
+//!
+//! An entry also carries the word before it and fingerprints of the three after it, so that a
+//! vector test rejects, without reading any text, the runs that began earlier or end too soon.
+
+use std::array::from_fn;
+
+use crate::simd::{Simd, ones};
+use crate::similarity::Corpus;
+use crate::similarity::columns::{Columns, MAX_TILE};
+
+/// The entries tested at once.
+const CHUNK: usize = 16;
+
+const COLUMN_MASK: u32 = MAX_TILE - 1;
+
+/// The bits of a tag that fingerprint the third, fourth and fifth words of a run.
+const PRINTS: [u32; 3] = [0xfe00_0000, 0x01fc_0000, 0x0003_f000];
+
+/// A place is the word before the pair, above the pair's offset in its report.
+const OFFSET_BITS: u32 = 20;
+
+/// Stands for the word before a pair where there is none, or where it is too rare to fit.
+const UNKNOWN: u32 = u32::MAX >> OFFSET_BITS;
+
+const _: () =
+    assert!(crate::similarity::MAX_WORDS < 1 << OFFSET_BITS && PRINTS[2] & COLUMN_MASK == 0);
+
+/// The pair of words at some offset of a report.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    hash: u32,
+    prints: u32,
+    before: u32,
+}
+
+/// Each pair of consecutive words, in order.
+pub(super) fn pairs(words: &[u32]) -> impl Iterator<Item = Pair> {
+    (0..words.len().saturating_sub(1)).map(move |offset| {
+        let both = u64::from(words[offset]) << 32 | u64::from(words[offset + 1]);
+        let mixed = both.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as u32;
+        let print = |index: usize| {
+            let word = words.get(offset + 2 + index).copied().unwrap_or(u32::MAX);
+            // Mixing the hash in also tells apart the pairs that share a bucket.
+            (word ^ hash).wrapping_mul(0x9e37_79b1) >> PRINTS[index].leading_zeros() & PRINTS[index]
+        };
+        let before = offset.checked_sub(1).map_or(UNKNOWN, |before| words[before].min(UNKNOWN));
+        Pair { hash, prints: print(0) | print(1) | print(2), before }
+    })
+}
+
+/// The number of columns, from the shortest, in which a run of 2, 3 and 4 words is of any use.
+pub(super) type Reach = [u32; 3];
+
+/// A place where a run of use may begin.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub row_offset: u32,
+    pub column: u32,
+    pub column_offset: u32,
+}
+
+pub(in crate::similarity) struct Index {
+    /// Where each bucket's entries begin, and the last one's end.
+    bounds: Vec<u32>,
+    /// Each entry's fingerprints and column. Padded by a chunk, as `places` is.
+    tags: Vec<u32>,
+    places: Vec<u32>,
+}
+
+impl Index {
+    pub fn new(corpus: &Corpus, columns: &Columns) -> Self {
+        let total: usize =
+            columns.lengths.iter().map(|&length| length.saturating_sub(1) as usize).sum();
+        let buckets = total / 2 + 1;
+        let mut bounds = vec![0u32; buckets + 2];
+        for &report in &columns.reports {
+            pairs(corpus.words(report)).for_each(|pair| bounds[bucket(pair, buckets) + 2] += 1);
+        }
+        for index in 1..bounds.len() {
+            bounds[index] += bounds[index - 1];
+        }
+        let (mut tags, mut places) = (vec![0; total + CHUNK], vec![0; total + CHUNK]);
+        for (column, &report) in (0..).zip(&columns.reports) {
+            for (offset, pair) in (0..).zip(pairs(corpus.words(report))) {
+                // Filling a bucket moves this bound from the bucket's start to its end.
+                let next = &mut bounds[bucket(pair, buckets) + 1];
+                tags[*next as usize] = pair.prints | column;
+                places[*next as usize] = pair.before << OFFSET_BITS | offset;
+                *next += 1;
+            }
+        }
+        bounds.pop();
+        Self { bounds, tags, places }
+    }
+
+    /// Visits the start of every run that `row` shares with a column and that is within `reach` or
+    /// longer than 4, among other places.
+    #[inline(always)]
+    pub(super) fn starts(
+        &self,
+        simd: impl Simd,
+        row: &[Pair],
+        reach: Reach,
+        mut visit: impl FnMut(&[Start]),
+    ) {
+        const AT_ONCE: usize = 64;
+        const FOUND: usize = 256;
+        let buckets = self.bounds.len() - 1;
+        let mut found = [Start { row_offset: 0, column: 0, column_offset: 0 }; FOUND + CHUNK];
+        let mut count = 0;
+        for (first, pairs) in (0..).step_by(AT_ONCE).zip(row.chunks(AT_ONCE)) {
+            // Looked up ahead, so that their cache misses overlap.
+            let mut spans = [(0, 0); AT_ONCE];
+            for (span, &pair) in spans.iter_mut().zip(pairs) {
+                let bounds = &self.bounds[bucket(pair, buckets)..][..2];
+                *span = (bounds[0] as usize, bounds[1] as usize);
+                simd.prefetch(self.tags.as_ptr().wrapping_add(span.0));
+                simd.prefetch(self.places.as_ptr().wrapping_add(span.0));
+            }
+            for ((row_offset, pair), (mut entry, end)) in (first..).zip(pairs).zip(spans) {
+                // An unknown word must equal no other.
+                let before = pair.before + u32::from(pair.before == UNKNOWN);
+                while entry < end
+                    && let Some(tags) = self.tags[entry..].first_chunk::<CHUNK>()
+                    && let Some(places) = self.places[entry..].first_chunk::<CHUNK>()
+                {
+                    let faults = from_fn(|lane| {
+                        let mut tested = 0;
+                        for (print, reach) in PRINTS.into_iter().zip(reach) {
+                            tested |= if (tags[lane] & COLUMN_MASK) as i32 >= reach as i32 {
+                                print
+                            } else {
+                                0
+                            };
+                        }
+                        (tags[lane] ^ pair.prints) & tested
+                            | u32::from(places[lane] >> OFFSET_BITS == before)
+                    });
+                    let present = (1 << (end - entry).min(CHUNK)) - 1;
+                    for lane in ones(u64::from(simd.zeros(&faults)) & present) {
+                        let column_offset = places[lane % CHUNK] % (1 << OFFSET_BITS);
+                        found[count] = Start {
+                            row_offset,
+                            column: tags[lane % CHUNK] & COLUMN_MASK,
+                            column_offset,
+                        };
+                        count += 1;
+                    }
+                    if count >= FOUND {
+                        visit(&found[..std::mem::take(&mut count)]);
+                    }
+                    entry += CHUNK;
+                }
+            }
+        }
+        visit(&found[..count]);
+    }
+}
+
+#[inline(always)]
+fn bucket(pair: Pair, buckets: usize) -> usize {
+    ((u64::from(pair.hash) * buckets as u64) >> 32) as usize
+}
