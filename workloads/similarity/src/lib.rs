@@ -1,1 +1,87 @@
 //! The job that scores every report against every other.
+//!
+//! It has three stages: `read` ([`tracker`]) turns the inputs into word ids, [`score`] finds
+//! neighbours or fills the matrix, and [`write`](mod@write) makes the result files. [`steps`]
+//! leads from one to the next; the stages do not know what follows them.
+
+mod job;
+mod plan;
+mod score;
+mod stages;
+mod steps;
+mod summary;
+mod tracker;
+mod wording;
+mod write;
+
+use std::ops::Range;
+
+use skerry_api::{
+    Blocks, Context, Estimate, Failure, JobPaths, NamedBlob, Step, Submission, UnitOutput, Workload,
+};
+
+use job::JobFile;
+use steps::State;
+
+/// `kind = "similarity"`.
+pub struct Similarity;
+
+impl Workload for Similarity {
+    fn kind(&self) -> &'static str {
+        "similarity"
+    }
+
+    fn template(&self) -> &'static str {
+        job::TEMPLATE
+    }
+
+    fn check(&self, job_name: &str, job_text: &str) -> Result<JobPaths, Failure> {
+        Ok(JobFile::new(job_name, job_text).check()?.paths)
+    }
+
+    fn start(&self, job: &Submission) -> Result<Step, Failure> {
+        State::start(JobFile::new(&job.job_name, &job.job_text), inputs(job)?)
+    }
+
+    fn advance(
+        &self,
+        state: &[u8],
+        outputs: Vec<UnitOutput>,
+        blocks: &dyn Blocks,
+    ) -> Result<Step, Failure> {
+        State::decode(state)?.advance(outputs, blocks)
+    }
+
+    fn execute(
+        &self,
+        params: &[u8],
+        units: Range<u32>,
+        context: Context<'_>,
+    ) -> Result<Vec<UnitOutput>, Failure> {
+        State::execute(params, units, context)
+    }
+
+    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Vec<Estimate>, Failure> {
+        plan::plan(&JobFile::new(&job.job_name, &job.job_text).check()?, &inputs(job)?, context)
+    }
+}
+
+/// The uploaded files. Any gRPC client may have sent them, so their keys are checked.
+fn inputs(job: &Submission) -> Result<Vec<NamedBlob>, Failure> {
+    if job.inputs.is_empty() || job.inputs.iter().any(|(key, _)| key != "input") {
+        return Err(Failure::Input(format!(
+            "{}: a similarity job takes one or more files, all under the key \"input\".",
+            job.job_name
+        )));
+    }
+    Ok(job.inputs.iter().map(|(_, file)| file.clone()).collect())
+}
+
+fn damaged(what: &str) -> Failure {
+    Failure::Fatal(format!("{what} is damaged. Submit the job again."))
+}
+
+fn json(value: &impl serde::Serialize) -> Result<serde_json::Value, Failure> {
+    serde_json::to_value(value)
+        .map_err(|error| Failure::Fatal(format!("the summary cannot be encoded: {error}.")))
+}

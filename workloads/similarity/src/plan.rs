@@ -1,0 +1,232 @@
+//! Estimates a job: reads all its input, then times samples of scoring and writing.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use skerry_api::{
+    BlobWriter, BlockRef, Blocks, Context, Estimate, Failure, NamedBlob, Needs, Stage,
+};
+use skerry_kernels::similarity::{Against, Hit, Keep, Measure, Scorer, Search};
+
+use crate::job::{Job, Lists, Scoring};
+use crate::score::search::{CALL_HITS, Searcher};
+use crate::score::{self, lists, matrix};
+use crate::stages;
+use crate::tracker::{self, Size, Tracker, read};
+use crate::write::{Labels, zarr};
+
+/// A tracker whose index would be larger is thinned, so that a laptop can plan a cluster's job.
+const MAX_INDEX_BYTES: u64 = 2 << 30;
+
+/// Sampling stops once it has taken this long.
+const SAMPLING_TIME: Duration = Duration::from_secs(2);
+
+/// Where samples are taken, as sixteenths of the job's pairs. Any first few are spread evenly.
+const SIXTEENTHS: [u64; 8] = [9, 5, 13, 1, 11, 3, 15, 7];
+
+/// How many sampled list entries are kept, to time writing.
+const KEPT_HITS: u64 = 1 << 18;
+
+pub fn plan(
+    job: &Job,
+    inputs: &[NamedBlob],
+    context: Context<'_>,
+) -> Result<Vec<Estimate>, Failure> {
+    let Job { reading, scoring, .. } = job;
+    let (tracker, read_seconds) = timed(|| read::read(inputs, reading, context))?;
+    let context = Context { blocks: &Discard, ..context };
+    let (stored, store_seconds) = timed(|| tracker.store(context.blocks))?;
+    let (size, lengths) = (tracker.size(), tracker.lengths());
+    let store_bytes = stored.blobs.iter().map(|blob| blob.bytes()).sum();
+    // Reading holds each report's draft beside its finished form.
+    let memory_bytes = 2 * store_bytes + 256 * tracker.account.counts.read;
+    let needs = Needs { memory_bytes, store_bytes, ..Needs::default() };
+    let read = estimate(Stage { needs, ..stages::read(inputs) }, read_seconds + store_seconds);
+
+    let stride = stages::index_bytes(size, scoring).div_ceil(MAX_INDEX_BYTES).max(1) as usize;
+    let Tracker { words, offsets, ids, .. } = tracker;
+    let (scorer, index_seconds) = timed(|| {
+        let (words, offsets) = thin(words, offsets, stride);
+        let corpus = tracker::corpus(words, offsets, &reading.text)?;
+        let scorer = score::scorer(corpus, &scoring.measures, context.device);
+        warm(&scorer, scoring, context)?;
+        Ok(scorer)
+    })?;
+    let sample = Sample::take(&scorer, scoring, context)?;
+    let scale = score::all_pairs(size.reports, scoring.against) as f64 / sample.pairs.max(1) as f64;
+    let score_seconds = index_seconds * stride as f64 + sample.seconds * scale;
+    let mut score = stages::score(size, scoring);
+
+    let write = match scoring.lists {
+        None => {
+            let (_, seconds) = timed(|| Ok(zarr::frame(&ids, scoring)?))?;
+            estimate(stages::write_frame(size), seconds)
+        }
+        Some(Lists { search, format }) => {
+            let rows = sample.rows(size, scoring, search.keep, scale);
+            score.needs = stages::list_needs(size, scoring, format, rows);
+            let (labels, label_seconds) = timed(|| Ok(Labels::new(format, &ids, &lengths)))?;
+            let seconds = label_seconds + rows as f64 * sample.seconds_a_row(&labels, stride)?;
+            let units = rows.div_ceil(format.unit_rows()).clamp(1, score.costs.len() as u64);
+            Estimate {
+                units,
+                ..estimate(stages::write_table(size, scoring, format, vec![rows]), seconds)
+            }
+        }
+    };
+    Ok(vec![read, estimate(score, score_seconds), write])
+}
+
+/// What scoring a few units took and gave.
+#[derive(Default)]
+struct Sample {
+    pairs: u64,
+    seconds: f64,
+    hits: u64,
+    /// The first lists, up to about [`KEPT_HITS`] entries.
+    lists: Vec<(u32, Measure, Vec<Hit>)>,
+}
+
+impl Sample {
+    fn take(scorer: &Scorer, scoring: &Scoring, context: Context<'_>) -> Result<Self, Failure> {
+        let Scoring { measures, against, .. } = scoring;
+        let reports = scorer.corpus().reports();
+        let costs = stages::score(Size { reports, words: 0, id_bytes: 0 }, scoring).costs;
+        let (mut sample, start) = (Self::default(), Instant::now());
+        for unit in sampled_units(&costs) {
+            sample.pairs += costs[unit];
+            if let Some(Lists { search, .. }) = scoring.lists {
+                let (call_hits, cancel) = (CALL_HITS, context.cancel);
+                let searcher =
+                    Searcher { scorer, measures: measures.len(), search, call_hits, cancel };
+                let rows = lists::rows(unit as u32..unit as u32 + 1, reports);
+                searcher.for_each_row(rows, |row, lists| {
+                    for (&measure, list) in measures.iter().zip(lists) {
+                        if sample.hits < KEPT_HITS {
+                            sample.lists.push((row, measure, list.clone()));
+                        }
+                        sample.hits += list.len() as u64;
+                    }
+                    Ok(())
+                })?;
+            } else if let Some(strip) = matrix::strips(reports, *against).nth(unit) {
+                strip.execute(scorer, *against, context)?;
+            }
+            if start.elapsed() > SAMPLING_TIME {
+                break;
+            }
+        }
+        Ok(Self { seconds: start.elapsed().as_secs_f64(), ..sample })
+    }
+
+    /// The rows of the whole table, which has `scale` times the sample's pairs.
+    fn rows(&self, size: Size, scoring: &Scoring, keep: Keep, scale: f64) -> u64 {
+        match keep {
+            Keep::Top(k) => stages::most_rows(size, scoring, k),
+            Keep::AtLeast { .. } => (self.hits as f64 * scale).round() as u64,
+        }
+    }
+
+    /// Times writing the kept lists, whose reports are every `stride`th of the tracker.
+    fn seconds_a_row(mut self, labels: &Labels, stride: usize) -> Result<f64, Failure> {
+        for (row, _, hits) in &mut self.lists {
+            *row *= stride as u32;
+            hits.iter_mut().for_each(|hit| hit.neighbour *= stride as u32);
+        }
+        let (_, seconds) = timed(|| {
+            let mut out = BlobWriter::new(&Discard);
+            let mut table = labels.table(&mut out, true)?;
+            self.lists
+                .iter()
+                .try_for_each(|(row, measure, hits)| table.list(*row, *measure, hits))?;
+            table.finish()?;
+            out.finish()
+        })?;
+        let rows: usize = self.lists.iter().map(|(_, _, hits)| hits.len()).sum();
+        Ok(seconds / rows.max(1) as f64)
+    }
+}
+
+/// Every unit of a small job, or else units spread evenly over the job's pairs.
+fn sampled_units(costs: &[u64]) -> Vec<usize> {
+    if costs.len() <= SIXTEENTHS.len() {
+        return (0..costs.len()).rev().collect();
+    }
+    let sixteenth = costs.iter().sum::<u64>() / 16;
+    let unit_at = |sixteenths: &u64| {
+        let mut passed = 0;
+        costs.iter().position(|cost| {
+            passed += cost;
+            passed > sixteenths * sixteenth
+        })
+    };
+    SIXTEENTHS.iter().filter_map(unit_at).collect()
+}
+
+/// Scores the last row, which builds the index, so that samples time scoring alone.
+fn warm(scorer: &Scorer, scoring: &Scoring, context: Context<'_>) -> Result<(), Failure> {
+    let reports = scorer.corpus().reports();
+    let Some(last) = reports.checked_sub(1) else { return Ok(()) };
+    let scored = match scoring.lists {
+        Some(Lists { search, .. }) => {
+            let search = Search { keep: Keep::Top(1), ..search };
+            scorer.neighbours(last..reports, search, context.cancel).map(drop)
+        }
+        None => scorer.matrix(last..reports, 0..reports, Against::All, context.cancel).map(drop),
+    };
+    scored.map_err(|_| Failure::Cancelled)
+}
+
+/// Every `stride`th report's words and offsets.
+fn thin(words: Vec<u32>, offsets: Vec<usize>, stride: usize) -> (Vec<u32>, Vec<usize>) {
+    if stride == 1 {
+        return (words, offsets);
+    }
+    let (mut kept, mut kept_offsets) = (Vec::new(), vec![0]);
+    for ends in offsets.windows(2).step_by(stride) {
+        kept.extend(&words[ends[0]..ends[1]]);
+        kept_offsets.push(kept.len());
+    }
+    (kept, kept_offsets)
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<(T, f64), Failure> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed().as_secs_f64()))
+}
+
+fn estimate(stage: Stage, seconds: f64) -> Estimate {
+    let Stage { name, costs, cost_unit, needs, .. } = stage;
+    let (units, cost) = (costs.len() as u64, costs.iter().sum());
+    Estimate { stage: name, units, cost, cost_unit, seconds, needs }
+}
+
+/// Names blocks and keeps none.
+struct Discard;
+
+impl Blocks for Discard {
+    fn get(&self, block: BlockRef) -> Result<Arc<Vec<u8>>, Failure> {
+        Err(Failure::Fatal(format!("block {} is not kept by a plan.", block.id)))
+    }
+
+    fn put(&self, bytes: Vec<u8>) -> Result<BlockRef, Failure> {
+        Ok(BlockRef::of(&bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_whole_reports() {
+        let thinned = thin(vec![1, 2, 3, 4, 5, 6], vec![0, 2, 3, 3, 4, 6], 2);
+        assert_eq!(thinned, (vec![1, 2, 5, 6], vec![0, 2, 2, 4]));
+    }
+
+    #[test]
+    fn samples_follow_the_pairs() {
+        assert_eq!(sampled_units(&[1; 160]), [90, 50, 130, 10, 110, 30, 150, 70]);
+        assert_eq!(sampled_units(&[0, 5]), [1, 0]);
+    }
+}

@@ -1,0 +1,146 @@
+//! Each stage's units, and the memory and disk that it needs.
+
+use skerry_api::{BLOCK_BYTES, NamedBlob, Needs, Stage, TallyLimit};
+use skerry_kernels::similarity::{Keep, Scorer};
+
+use crate::job::{Format, Lists, Scoring};
+use crate::score::lists::HIT_BYTES;
+use crate::score::search::{CALL_HITS, too_many};
+use crate::score::{self, lists, matrix};
+use crate::tracker::Size;
+
+/// Room for the buffers of any one stage.
+const BUFFER_BYTES: u64 = 8 * BLOCK_BYTES as u64;
+
+fn stage(name: &str, costs: Vec<u64>, cost_unit: &str, needs: Needs) -> Stage {
+    let (name, cost_unit) = (name.to_owned(), cost_unit.to_owned());
+    Stage { name, params: Vec::new(), costs, cost_unit, needs, limit: None }
+}
+
+/// What reading needs is not known until it is done, since an input may be compressed.
+pub fn read(inputs: &[NamedBlob]) -> Stage {
+    let bytes = inputs.iter().map(|input| input.blob.bytes()).sum();
+    stage("read", vec![bytes], "bytes", Needs::default())
+}
+
+/// The needs cover writing too, so that a result that cannot fit is refused before it is scored.
+pub fn score(size: Size, scoring: &Scoring) -> Stage {
+    let Some(Lists { search, format }) = scoring.lists else {
+        let strips = matrix::strips(size.reports, scoring.against);
+        let costs = strips.map(|strip| strip.pairs(scoring.against)).collect();
+        return stage("score", costs, "pairs", matrix_needs(size, scoring));
+    };
+    // A threshold's result is sized once it is known; its worst case would refuse every large job.
+    let (rows, limit) = match search.keep {
+        Keep::Top(k) => (most_rows(size, scoring, k), None),
+        Keep::AtLeast { min_score, max_hits } => {
+            (0, Some(TallyLimit { most: max_hits, message: too_many(min_score, max_hits) }))
+        }
+    };
+    let needs = list_needs(size, scoring, format, rows);
+    Stage { limit, ..stage("score", lists::costs(size.reports, scoring.against), "pairs", needs) }
+}
+
+/// Writing a table whose units have so many rows each.
+pub fn write_table(size: Size, scoring: &Scoring, format: Format, rows: Vec<u64>) -> Stage {
+    let bytes = table_bytes(size, format, rows.iter().sum());
+    let needs = Needs {
+        memory_bytes: label_bytes(size),
+        store_bytes: bytes,
+        output_bytes: bytes,
+        remedy: remedy(scoring),
+    };
+    stage("write", rows, "rows", needs)
+}
+
+/// Writing the matrix's ids and metadata. Its chunks are finished by scoring.
+pub fn write_frame(size: Size) -> Stage {
+    let needs = Needs { memory_bytes: label_bytes(size), ..Needs::default() };
+    stage("write", vec![size.reports.into()], "ids", needs)
+}
+
+/// The rows of a table whose every list is as long as it can be.
+pub fn most_rows(size: Size, scoring: &Scoring, k: u32) -> u64 {
+    let columns = 0..size.reports;
+    let longest = |row| score::row_pairs(row, &columns, scoring.against).min(k.into());
+    columns.clone().map(longest).sum::<u64>() * scoring.measures.len() as u64
+}
+
+/// What scoring and writing a table of `rows` need.
+pub fn list_needs(size: Size, scoring: &Scoring, format: Format, rows: u64) -> Needs {
+    let output_bytes = table_bytes(size, format, rows);
+    Needs {
+        memory_bytes: index_bytes(size, scoring) + 2 * CALL_HITS * HIT_BYTES,
+        store_bytes: output_bytes.saturating_add(rows.saturating_mul(HIT_BYTES)),
+        output_bytes,
+        remedy: remedy(scoring),
+    }
+}
+
+/// Sized before compression, whose gain depends on the text.
+fn matrix_needs(size: Size, scoring: &Scoring) -> Needs {
+    let measures = scoring.measures.len() as u64;
+    let bytes = score::all_pairs(size.reports, scoring.against).saturating_mul(2 * measures);
+    Needs {
+        memory_bytes: index_bytes(size, scoring) + 2 * measures * matrix::PLANE_BYTES,
+        store_bytes: bytes,
+        output_bytes: bytes,
+        remedy: remedy(scoring),
+    }
+}
+
+pub fn index_bytes(size: Size, scoring: &Scoring) -> u64 {
+    Scorer::estimate_bytes(size.reports.into(), size.words, &scoring.measures)
+}
+
+fn label_bytes(size: Size) -> u64 {
+    BUFFER_BYTES + 2 * size.id_bytes + 96 * u64::from(size.reports)
+}
+
+fn table_bytes(size: Size, format: Format, rows: u64) -> u64 {
+    rows.saturating_mul(format.row_bytes(size.id_bytes.div_ceil(size.reports.max(1).into())))
+}
+
+fn remedy(scoring: &Scoring) -> String {
+    let first = match scoring.lists.map(|lists| lists.search.keep) {
+        Some(Keep::Top(_)) => "Lower scores.k",
+        Some(Keep::AtLeast { .. }) => "Raise scores.min_score",
+        None => "Use keep = \"top\" or \"threshold\"",
+    };
+    let parquet = match scoring.lists {
+        Some(Lists { format: Format::Csv, .. }) => " set format = \"parquet\",",
+        _ => "",
+    };
+    format!("{first},{parquet} list fewer scores.measures, or score fewer reports with a [filter].")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::JobFile;
+
+    const MOZILLA: Size = Size { reports: 1_287_896, words: 80_000_000, id_bytes: 8_000_000 };
+
+    fn score_stage(scores: &str) -> Stage {
+        let text = format!("kind = 'similarity'\ninput = 'a'\noutput = 'b'\n[scores]\n{scores}");
+        score(MOZILLA, &JobFile::new("job.toml", &text).check().unwrap().scoring)
+    }
+
+    #[test]
+    fn units_cover_every_pair_once() {
+        for keep in ["top", "matrix"] {
+            for (against, pairs) in [("earlier", 1), ("all", 2)] {
+                let stage = score_stage(&format!("keep = '{keep}'\nagainst = '{against}'"));
+                assert_eq!(stage.costs.iter().sum::<u64>(), pairs * 1_287_896 * 1_287_895 / 2);
+            }
+        }
+    }
+
+    #[test]
+    fn a_huge_tracker_needs_terabytes_only_as_a_matrix() {
+        let output = |scores| score_stage(scores).needs.output_bytes as f64;
+        assert!((4.9e12..5.1e12).contains(&output("keep = 'matrix'")));
+        assert!((2e9..5e9).contains(&output("keep = 'top'")));
+        assert!(output("keep = 'threshold'\nmin_score = 0.9\nmax_pairs = 1000000000000") < 1e9);
+    }
+}

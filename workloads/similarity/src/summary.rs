@@ -1,0 +1,126 @@
+//! What a finished job says of itself: its part of `summary.json`, and its closing lines.
+
+use serde_json::{Map, Value, json};
+use skerry_api::{Blocks, Failure, Finished, NamedBlob};
+
+use crate::job::Job;
+use crate::score::{self, Found};
+use crate::tracker::{Account, Counts, StoredTracker};
+use crate::wording::{counted, grouped, one_line};
+use crate::write::{FORMAT_VERSION, zarr};
+
+/// How many warnings the closing lines show. The summary has them all.
+const SHOWN_WARNINGS: usize = 8;
+
+pub fn finish(
+    job: &Job,
+    tracker: &StoredTracker,
+    found: &Found,
+    files: Vec<NamedBlob>,
+    blocks: &dyn Blocks,
+) -> Result<Finished, Failure> {
+    let Job { reading, scoring, .. } = job;
+    let mut account = tracker.account(blocks)?;
+    account.warnings.extend(warnings(&account, found));
+    let pairs = score::all_pairs(tracker.size.reports, scoring.against);
+    let measures: Vec<_> = scoring.measures.iter().map(|measure| measure.name()).collect();
+    let (file, entry) = match scoring.lists {
+        Some(lists) => (lists.format.file_name(), "row"),
+        None => (zarr::FOLDER, "non-zero score"),
+    };
+
+    let mut highlights = vec![
+        read_line(account.counts),
+        format!("Scored {} by {}.", counted(pairs, "pair"), listed(&measures)),
+        format!("Wrote {} to {file}.", counted(found.total(), entry)),
+    ];
+    let shown = account.warnings.iter().take(SHOWN_WARNINGS);
+    highlights.extend(shown.map(|warning| format!("Warning: {}", one_line(warning, 400))));
+    if let Some(more @ 1..) = account.warnings.len().checked_sub(SHOWN_WARNINGS) {
+        highlights.push(format!("summary.json has {}.", counted(more as u64, "more warning")));
+    }
+    highlights.extend(closest_lines(tracker, found, measures[0], blocks)?);
+
+    let by_measure: Map<_, _> =
+        measures.iter().zip(found.kept).map(|(&name, kept)| (name.into(), kept.into())).collect();
+    let settings = json!({
+        "read": crate::json(&reading.options)?,
+        "filter": reading.filter.settings(),
+        "text": crate::json(&reading.text)?,
+        "scores": scoring.settings(),
+    });
+    let result = json!({
+        "file": file,
+        "format_version": FORMAT_VERSION,
+        "bytes": files.iter().map(|file| file.blob.bytes()).sum::<u64>(),
+        "scores": found.total(),
+        "scores_by_measure": by_measure,
+    });
+    let summary: [(&str, Value); _] = [
+        ("reports", crate::json(&account.counts)?),
+        ("pairs", pairs.into()),
+        ("result", result),
+        ("warnings", account.warnings.into()),
+        ("settings", settings),
+        ("text", crate::json(&account.text)?),
+        ("read", crate::json(&account.read)?),
+    ];
+    let summary = summary.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    Ok(Finished { files, summary, highlights })
+}
+
+fn read_line(counts: Counts) -> String {
+    let read = counted(counts.read, "report");
+    match counts.filtered_out {
+        0 => format!("Read {read}."),
+        _ => format!("Read {read}, of which the filter kept {}.", grouped(counts.scored)),
+    }
+}
+
+fn warnings(account: &Account, found: &Found) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if account.text.empty_reports > 0 {
+        let reports = counted(account.text.empty_reports as u64, "report");
+        warnings.push(format!("{reports} had no words left to score, and matched nothing."));
+    }
+    if account.counts.scored < 2 {
+        warnings.push("There are fewer than two reports, so there is no pair to score.".into());
+    } else if found.total() == 0 {
+        warnings.push("No pair scored enough to be kept, so the result is empty.".into());
+    }
+    warnings
+}
+
+fn closest_lines(
+    tracker: &StoredTracker,
+    found: &Found,
+    measure: &str,
+    blocks: &dyn Blocks,
+) -> Result<Vec<String>, Failure> {
+    let pairs = found.closest.pairs();
+    if pairs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let reports: Vec<u32> = pairs.iter().flat_map(|pair| [pair.later, pair.earlier]).collect();
+    let ids: Vec<_> =
+        tracker.ids.pick(blocks, &reports)?.iter().map(|id| one_line(id, 30)).collect();
+    let titles = tracker.titles.pick(blocks, &reports)?;
+    let width = ids.iter().map(|id| id.chars().count()).max().unwrap_or(0);
+    let line = |score: &str, index: usize| {
+        let line = format!("  {score:5}  {:width$}  {}", ids[index], one_line(&titles[index], 72));
+        line.trim_end().to_owned()
+    };
+    let mut lines = vec![format!("Closest pairs by {measure}:")];
+    for (index, pair) in pairs.iter().enumerate() {
+        let score = format!("{:.3}", f64::from(pair.millionths) / 1e6);
+        lines.extend([line(&score, 2 * index), line("", 2 * index + 1)]);
+    }
+    Ok(lines)
+}
+
+fn listed(names: &[&str]) -> String {
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
