@@ -112,3 +112,30 @@ fn ends_in_short_syllable(word: &str) -> bool {
         && !word.ends_with(['w', 'x', 'y'])
         && vowels(word).skip(word.len() - 3).eq([false, true, false])
 }
+
+#[cfg(test)]
+mod tests {
+    /// A word or two for each rule. NLTK's `ORIGINAL_ALGORITHM` mode gives the same stems.
+    const STEMS: &str = "
+        classes:class queries:queri pass:pass bugs:bug is:i speed:speed agreed:agre logged:log
+        red:red string:string crashing:crash updated:updat enabled:enabl resized:resiz running:run
+        installing:instal missed:miss buzzing:buzz failing:fail saving:save fixing:fix copy:copi
+        try:try keys:kei operational:oper optional:option frequency:frequenc redundancy:redund
+        optimizer:optim probably:probabl manually:manual currently:current rarely:rare
+        previously:previous initialization:initi validation:valid simulator:simul minimalism:minim
+        responsiveness:respons usefulness:us seriousness:serious locality:local sensitivity:sensit
+        visibility:visibl duplicate:duplic iterative:iter normalize:normal electricity:electr
+        identical:ident successful:success darkness:dark removal:remov performance:perform
+        reference:refer container:contain dynamic:dynam scrollable:scrollabl accessible:access
+        redundant:redund replacement:replac alignment:align different:differ selection:select
+        opinion:opinion mechanism:mechan activate:activ security:secur continuous:continu
+        recursive:recurs customize:custom release:releas rate:rate close:close uninstall:uninstal
+        roll:roll possibly:possibli technology:technologi dying:dy yyyy:yyyi";
+
+    #[test]
+    fn each_rule_applies() {
+        for (word, stem) in STEMS.split_whitespace().filter_map(|pair| pair.split_once(':')) {
+            assert_eq!(super::stem(word), stem, "{word}");
+        }
+    }
+}

@@ -63,6 +63,8 @@ impl Terms {
 
     fn stem<'a>(&self, word: &'a str) -> Cow<'a, str> {
         match self.stemmer {
+            // Most short words that would change are acronyms: "ios" is not "io".
+            Stemmer::English if word.len() <= 3 => word.into(),
             Stemmer::English => rust_stemmers::Stemmer::create(Algorithm::English).stem(word),
             // Porter's rules leave nothing of a lone "s".
             Stemmer::Porter if word != "s" => porter::stem(word).into(),
