@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ReadError;
+use crate::dates::DateFormat;
+use crate::fields::Mapping;
 
 /// Overrides for what is otherwise detected.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -18,7 +20,8 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// Refuses settings that no input could satisfy.
     pub fn check(&self) -> Result<(), ReadError> {
-        Ok(())
+        DateFormat::new(self.date_format.as_deref())?;
+        Mapping::new(&self.columns).map(drop)
     }
 }
 

@@ -1,0 +1,28 @@
+//! What is special about GitHub's and GitLab's issues: pull requests, and links to duplicates.
+
+use super::record::Extras;
+use crate::Fault;
+use crate::entry::{Entry, Tracker};
+use crate::fields::Field;
+
+/// GitHub's list of issues marks pull requests. `gh pr list` shows them only by their link.
+pub fn is_pull_request(entry: &Entry<'_>, extras: &Extras<'_>) -> bool {
+    let mut path = entry.get(Field::Url).rsplit('/');
+    extras.is_pull_request || (extras.has_number && path.nth(1) == Some("pull"))
+}
+
+pub fn complete(entry: &mut Entry<'_>, extras: &Extras<'_>) -> Result<(), Fault> {
+    if extras.has_number && entry.traits.tracker.is_none() {
+        entry.traits.tracker = Some(Tracker::GitHub);
+    }
+    if let Some(links) = extras.links
+        && let Some(original) = links.text_of("closed_as_duplicate_of")?
+        && !entry.traits.mapped.contains(Field::DuplicateOf)
+    {
+        // A number means nothing in another project, so such an original keeps its whole address.
+        let project = links.text_of("project")?.unwrap_or_default();
+        let number = original.strip_prefix(&*project).and_then(|it| it.strip_prefix("/issues/"));
+        entry.duplicate_of.push(number.unwrap_or(&original).to_owned());
+    }
+    Ok(())
+}
