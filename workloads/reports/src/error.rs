@@ -57,11 +57,18 @@ pub enum FileFault {
     WebPage(String),
     #[error("the {compression} data is cut short or damaged ({cause}). Copy or export it again.")]
     Archive { compression: &'static str, cause: String },
+    #[error("no id column was found among {0}. Name it, as in read.columns.id = \"Ticket\".")]
+    NoIdColumn(String),
     #[error(
-        "no {field} column was found among {names}. Name it in read.columns, as in columns = \
-         {{ {key} = \"Name\" }}{hint}."
+        "no title or description column was found among {0}. Name one, as in \
+         read.columns.title = \"Headline\"."
     )]
-    NoColumn { field: &'static str, key: &'static str, names: String, hint: &'static str },
+    NoTextColumn(String),
+    #[error(
+        "no id, title or description column was found among {0}. Name them, as in read.columns = \
+         {{ id = \"Ticket\", title = \"Headline\" }}, or add a header row if there is none."
+    )]
+    NoHeader(String),
 }
 
 /// What is wrong at one place in a file.

@@ -162,12 +162,7 @@ impl<T> Ledger<T> {
         let OpenFile { summary: mut file, present, names, dated, described, without_field } =
             std::mem::take(&mut self.file);
         if let Some(names) = names.filter(|_| !present.has_text()) {
-            let fault = FileFault::NoColumn {
-                field: "title or description",
-                key: "title",
-                names,
-                hint: "",
-            };
+            let fault = FileFault::NoTextColumn(names);
             return Err(ReadError::File { file: file.name, fault });
         }
         file.format = records.format().to_owned();

@@ -111,7 +111,7 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let little = units().filter(|unit| unit[0] != 0 && unit[1] == 0).count();
     let big = units().filter(|unit| unit[0] == 0 && unit[1] != 0).count();
     let (most, least) = (little.max(big), little.min(big));
-    (most > 4 * least && 16 * most >= units().count()).then_some(if little > big {
+    (most >= 4 * least.max(1) && 16 * most >= units().count()).then_some(if little > big {
         UTF_16LE
     } else {
         UTF_16BE

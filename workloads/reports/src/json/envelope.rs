@@ -52,8 +52,7 @@ fn within(
     let mut at = open + 1;
     // An empty list makes this an empty response only if nothing shows it to be a report.
     let (mut empty, mut has_text) = (None, false);
-    loop {
-        let (name_start, b'"') = syntax::next(bytes, at)? else { break };
+    while let (name_start, b'"') = syntax::next(bytes, at)? {
         let (name_end, start) = syntax::key(bytes, name_start)?;
         let name = normal(&text[name_start + 1..name_end - 1], &mut buffer);
         let is_nested = matches!(bytes[start], b'[' | b'{');

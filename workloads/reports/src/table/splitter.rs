@@ -102,14 +102,12 @@ fn is_likelier(header: &Header, than: Option<&Header>) -> bool {
 
 fn no_header(closest: Option<Header>) -> FileFault {
     let present = closest.as_ref().map(|header| header.traits.present).unwrap_or_default();
-    let (field, key) = match (present.contains(Field::Id), present.has_text()) {
-        (false, false) => ("id, title or description", "id"),
-        (false, true) => ("id", "id"),
-        (true, _) => ("title or description", "title"),
-    };
-    let hint = if present.count() == 0 { ", or add a header row if there is none" } else { "" };
     let names = listed(closest.iter().flat_map(|header| &header.names));
-    FileFault::NoColumn { field, key, names, hint }
+    match (present.contains(Field::Id), present.has_text()) {
+        (false, false) => FileFault::NoHeader(names),
+        (false, true) => FileFault::NoIdColumn(names),
+        (true, _) => FileFault::NoTextColumn(names),
+    }
 }
 
 impl Splitter for TableSplitter<'_> {

@@ -32,7 +32,9 @@ pub fn parse<'a>(
     while let Some(element) = child(&mut xml)? {
         match element.name().0 {
             "long_desc" if description.is_none() => description = first_comment(&mut xml)?,
-            "long_desc" | "attachment" => drop(xml.read_to_end(element.name()).map_err(invalid)?),
+            "long_desc" | "attachment" => {
+                xml.read_to_end(element.name()).map_err(invalid)?;
+            }
             name => {
                 let value = content(&mut xml)?;
                 for (field, rank) in mapping.fields(normal(name, &mut buffer)) {

@@ -1,0 +1,9 @@
+//! Tests of reading, through the crate's public interface.
+
+mod bad_input;
+mod dates;
+mod real_data;
+mod streaming;
+mod support;
+mod trackers;
+mod untidy;
