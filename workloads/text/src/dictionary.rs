@@ -1,10 +1,10 @@
 //! Gives each term a number while many threads read.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 /// Enough that threads seldom wait for each other.
 const SHARDS: u32 = 64;
@@ -23,8 +23,37 @@ impl TermId {
 }
 
 pub(crate) struct Dictionary {
-    shards: Vec<Mutex<HashMap<Box<str>, TermId>>>,
+    shards: Vec<Mutex<Shard>>,
     hasher: RandomState,
+}
+
+/// Terms end to end in one string, since most are seen once and not worth an allocation.
+#[derive(Default)]
+struct Shard {
+    text: String,
+    ends: Vec<usize>,
+    /// Each term's hash, which saves reading the term again when the table grows, and its place.
+    table: HashTable<(u32, u32)>,
+}
+
+impl Shard {
+    fn term(&self, place: u32) -> &str {
+        let start = place.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.text[start..self.ends[place as usize]]
+    }
+
+    fn place(&mut self, term: &str, hash: u32) -> u32 {
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let same = |&(other, place): &(u32, u32)| other == hash && self.term(place) == term;
+        if let Some(&(_, place)) = self.table.find(widen(hash), same) {
+            return place;
+        }
+        let place = self.ends.len() as u32;
+        self.text.push_str(term);
+        self.ends.push(self.text.len());
+        self.table.insert_unique(widen(hash), (hash, place), |&(hash, _)| widen(hash));
+        place
+    }
 }
 
 impl Dictionary {
@@ -33,22 +62,22 @@ impl Dictionary {
         Self { shards, hasher: RandomState::default() }
     }
 
-    pub fn id(&self, term: impl AsRef<str> + Into<Box<str>>) -> TermId {
-        let shard = self.hasher.hash_one(term.as_ref()) as u32 % SHARDS;
-        let mut terms = self.shards[shard as usize].lock().unwrap_or_else(PoisonError::into_inner);
-        let next = TermId(terms.len() as u32 * SHARDS + shard);
-        *terms.entry(term.into()).or_insert(next)
+    pub fn id(&self, term: &str) -> TermId {
+        let hash = self.hasher.hash_one(term);
+        let shard = (hash >> 32) as u32 % SHARDS;
+        TermId(self.shard(shard).place(term, hash as u32) * SHARDS + shard)
     }
 
-    /// Each term at the index of its id. Shards differ in size, so a few places are empty.
-    pub fn into_terms(self) -> Vec<Box<str>> {
-        let unlock = |shard: Mutex<_>| shard.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let shards: Vec<HashMap<_, _>> = self.shards.into_iter().map(unlock).collect();
-        let places = shards.iter().map(HashMap::len).max().unwrap_or(0) * SHARDS as usize;
-        let mut terms = vec![Box::default(); places];
-        for (term, id) in shards.into_iter().flatten() {
-            terms[id.index()] = term;
-        }
-        terms
+    pub fn term(&self, id: TermId) -> String {
+        self.shard(id.0 % SHARDS).term(id.0 / SHARDS).to_owned()
+    }
+
+    /// A number above every id's index. Shards differ in size, so a few indexes are unused.
+    pub fn index_limit(&self) -> usize {
+        (0..SHARDS).map(|shard| self.shard(shard).ends.len()).max().unwrap_or(0) * SHARDS as usize
+    }
+
+    fn shard(&self, shard: u32) -> MutexGuard<'_, Shard> {
+        self.shards[shard as usize].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

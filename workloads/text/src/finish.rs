@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::dictionary::Dictionary;
 use crate::{Draft, Dropped, Lengths, TextStatistics};
 
 /// Reports as word ids, which count from 0 in order of first appearance.
@@ -24,14 +25,14 @@ impl Tokenised {
 
 pub(crate) fn finish(
     mut drafts: Vec<Draft>,
-    mut terms: Vec<Box<str>>,
+    terms: &Dictionary,
     min_count: u32,
     max_words: usize,
 ) -> Tokenised {
     let stop_words = drafts.iter().map(|draft| draft.stop_words).sum();
     let mut dropped = Dropped { stop_words, ..Dropped::default() };
     if min_count > 1 {
-        let counts = count(&drafts, terms.len());
+        let counts = count(&drafts, terms.index_limit());
         for &count in counts.iter().filter(|count| (1..min_count).contains(count)) {
             dropped.rare_words += u64::from(count);
             dropped.distinct_rare_words += 1;
@@ -46,13 +47,13 @@ pub(crate) fn finish(
     offsets.push(0);
     let mut dictionary = Vec::new();
     const UNSEEN: u32 = u32::MAX;
-    let mut ids = vec![UNSEEN; terms.len()];
+    let mut ids = vec![UNSEEN; terms.index_limit()];
     for (draft, &length) in drafts.into_iter().zip(&lengths) {
         words.extend(draft.terms[..length].iter().map(|term| {
             let id = &mut ids[term.index()];
             if *id == UNSEEN {
                 *id = dictionary.len() as u32;
-                dictionary.push(std::mem::take(&mut terms[term.index()]).into_string());
+                dictionary.push(terms.term(*term));
             }
             *id
         }));

@@ -97,7 +97,7 @@ impl Tokeniser {
     /// `drafts` are this tokeniser's, in their final order. Any left out count for nothing.
     pub fn finish(self, drafts: Vec<Draft>) -> Tokenised {
         drop(self.workspaces);
-        finish::finish(drafts, self.dictionary.into_terms(), self.min_count, self.max_words)
+        finish::finish(drafts, &self.dictionary, self.min_count, self.max_words)
     }
 
     fn scan(&self, text: &str, workspace: &mut Workspace) -> ControlFlow<()> {
@@ -145,6 +145,6 @@ impl Tokeniser {
     }
 
     fn id(&self, word: &str) -> TermId {
-        self.terms.of(word).map_or(TermId::STOP, |term| self.dictionary.id(term))
+        self.terms.of(word).map_or(TermId::STOP, |term| self.dictionary.id(&term))
     }
 }
