@@ -9,6 +9,7 @@ mod failure;
 pub mod job_file;
 mod stage;
 mod workload;
+mod workloads;
 
 pub use blocks::{
     BLOCK_BYTES, Blob, BlobReader, BlobWriter, BlockId, BlockRef, Blocks, MemoryBlocks,
@@ -17,3 +18,4 @@ pub use context::{Context, Device, Memo};
 pub use failure::Failure;
 pub use stage::{Finished, Needs, Stage, Step, TallyLimit, UnitOutput, decode, encode};
 pub use workload::{Estimate, JobPaths, NamedBlob, Submission, Workload};
+pub use workloads::{Workloads, contain_panic};

@@ -1,0 +1,86 @@
+//! What both binaries need at a terminal: safe printing, logs and stop signals.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+/// `text` with everything that could steer a terminal written as an escape, such as `\u{1b}`.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if steers_terminal(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// Whether this is a control character, or one that reorders the text around it.
+pub fn steers_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Prints one line on standard output. A reader that has gone away is not an error.
+pub fn say(line: impl Display) -> io::Result<()> {
+    match writeln!(io::stdout(), "{}", printable(&line.to_string())) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Prints a message on standard error. Its further lines are indented, so that text quoted from
+/// an input cannot pass for a message of its own.
+pub fn note(message: impl Display) {
+    let lines: Vec<_> = message.to_string().split('\n').map(printable).collect();
+    // There is nowhere left to report that standard error failed.
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n  "));
+}
+
+/// Logs to standard error, at the level in `SKERRY_LOG` or else at `level`.
+pub fn start_logging(level: &str) {
+    let filter = EnvFilter::try_from_env("SKERRY_LOG").unwrap_or_else(|_| EnvFilter::new(level));
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(colour)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    // A panic's message may quote an input.
+    std::panic::set_hook(Box::new(|panic| {
+        note(panic);
+        let backtrace = std::backtrace::Backtrace::capture();
+        if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
+            note(backtrace);
+        }
+    }));
+}
+
+/// Catches Ctrl-C and SIGTERM from now on. The future gives the number of the first to arrive.
+pub fn stop_signal() -> io::Result<impl Future<Output = u8> + Send + 'static> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        let kind = tokio::select! {
+            _ = interrupt.recv() => SignalKind::interrupt(),
+            _ = terminate.recv() => SignalKind::terminate(),
+        };
+        kind.as_raw_value() as u8
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelt_out_and_other_text_is_kept() {
+        assert_eq!(printable("a\x1b[2J\r\n\u{9b}\u{202e}"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}");
+        assert_eq!(printable("naïve \"日本語\" \\ 🙂"), "naïve \"日本語\" \\ 🙂");
+    }
+}

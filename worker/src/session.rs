@@ -1,0 +1,142 @@
+//! One spell of membership: the control stream, from greeting to loss or goodbye.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use skerry_api::{Blob, Failure, Workloads};
+use skerry_proto::internal::task_report::Outcome;
+use skerry_proto::internal::workers_client::WorkersClient;
+use skerry_proto::internal::{
+    self, FromWorker, Goodbye, Hello, TaskReport, ToWorker, from_worker, to_worker,
+};
+use skerry_proto::{Connection, Malformed};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Status, Streaming};
+
+use crate::runner::{Computed, Order, Task};
+use crate::transfer::Transfers;
+
+/// How long a leaving worker waits for the coordinator to hear of it.
+const GOODBYE_WAIT: Duration = Duration::from_secs(1);
+
+/// Dropping a session cancels its tasks.
+pub struct Session {
+    incoming: Streaming<ToWorker>,
+    outgoing: mpsc::Sender<FromWorker>,
+    transfers: Transfers,
+    workloads: Workloads,
+    device: mpsc::Sender<Order>,
+    cancels: HashMap<u64, Arc<AtomicBool>>,
+    reports: JoinSet<TaskReport>,
+}
+
+impl Session {
+    pub async fn open(
+        control: Connection,
+        hello: Hello,
+        transfers: Transfers,
+        workloads: Workloads,
+        device: mpsc::Sender<Order>,
+    ) -> Result<Self, Status> {
+        let (outgoing, messages) = mpsc::channel(8);
+        send(&outgoing, from_worker::Message::Hello(hello)).await?;
+        let response = WorkersClient::new(control).work(ReceiverStream::new(messages)).await?;
+        let (incoming, cancels, reports) = (response.into_inner(), HashMap::new(), JoinSet::new());
+        Ok(Self { incoming, outgoing, transfers, workloads, device, cancels, reports })
+    }
+
+    /// Works until the stream ends, and gives the reason.
+    pub async fn work(&mut self) -> Status {
+        loop {
+            if let Err(reason) = self.step().await {
+                return reason;
+            }
+        }
+    }
+
+    /// Tells the coordinator that this worker's tasks are not why it leaves.
+    pub async fn leave(mut self) {
+        let farewell = async {
+            if send(&self.outgoing, from_worker::Message::Goodbye(Goodbye {})).await.is_ok() {
+                while let Ok(Some(_)) = self.incoming.message().await {}
+            }
+        };
+        let _ = tokio::time::timeout(GOODBYE_WAIT, farewell).await;
+    }
+
+    async fn step(&mut self) -> Result<(), Status> {
+        tokio::select! {
+            message = self.incoming.message() => {
+                let message = message?.ok_or_else(|| Status::unavailable("it closed the stream"))?;
+                self.obey(message.message.ok_or(Malformed("an order is empty"))?).await
+            }
+            Some(report) = self.reports.join_next() => {
+                let report = report.map_err(|error| Status::internal(error.to_string()))?;
+                self.cancels.remove(&report.task);
+                send(&self.outgoing, from_worker::Message::Report(report)).await
+            }
+        }
+    }
+
+    async fn obey(&mut self, message: to_worker::Message) -> Result<(), Status> {
+        let order = match message {
+            to_worker::Message::Run(task) => self.accept(task)?,
+            to_worker::Message::ForgetJob(job) => Order::Forget { job },
+            to_worker::Message::CancelTask(task) => {
+                if let Some(cancel) = self.cancels.get(&task) {
+                    cancel.store(true, Ordering::Relaxed);
+                }
+                return Ok(());
+            }
+        };
+        self.device.send(order).await.map_err(|_| Status::internal("the device has stopped"))
+    }
+
+    fn accept(&mut self, task: internal::Task) -> Result<Order, Malformed> {
+        let checked = Task {
+            job: task.job,
+            workload: self.workloads.find(&task.kind).ok_or(Malformed("a kind is unknown"))?,
+            params: Blob::try_from(&task.params.unwrap_or_default())?,
+            units: task.first_unit..task.end_unit,
+            cancel: Arc::default(),
+            blocks: self.transfers.for_task(task.job),
+        };
+        let (reply, computed) = oneshot::channel();
+        self.cancels.insert(task.id, checked.cancel.clone());
+        self.reports.spawn(report(task.id, computed));
+        Ok(Order::Run(Box::new(checked), reply))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        for cancel in self.cancels.values() {
+            cancel.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+async fn send(
+    outgoing: &mpsc::Sender<FromWorker>,
+    message: from_worker::Message,
+) -> Result<(), Status> {
+    let sent = outgoing.send(FromWorker { message: Some(message) }).await;
+    sent.map_err(|_| Status::unavailable("the connection closed"))
+}
+
+/// Waits for a task and then for its uploads, while the device goes on to the next.
+async fn report(task: u64, computed: oneshot::Receiver<Computed>) -> TaskReport {
+    let (outcome, busy) = match computed.await {
+        Ok(Computed { outcome: Ok(outcome), busy, blocks }) => {
+            (blocks.flush().await.map(|()| outcome), busy)
+        }
+        Ok(Computed { outcome: failed, busy, .. }) => (failed, busy),
+        Err(_) => (Err(Failure::Transient("the device has stopped.".into())), Duration::ZERO),
+    };
+    let outcome = outcome.unwrap_or_else(|failure| Outcome::Failure(failure.into()));
+    TaskReport { task, busy_nanoseconds: busy.as_nanos() as u64, outcome: Some(outcome) }
+}
