@@ -1,0 +1,119 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use skerry_proto::{Link, Token};
+use worker::DeviceOptions;
+
+use super::Error;
+use crate::client::Client;
+
+/// Runs Skerry jobs, on this machine alone or on a cluster of workers
+#[derive(clap::Parser)]
+#[command(name = "coordinator", version)]
+pub enum Command {
+    /// Run a job and write its results; without --server, all inside this process
+    Submit {
+        /// The job file
+        #[arg(value_name = "JOB_FILE")]
+        job: PathBuf,
+        #[command(flatten)]
+        remote: Remote,
+        /// Print the job's id and return at once; needs --server
+        #[arg(long)]
+        detach: bool,
+        #[command(flatten)]
+        device: DeviceOptions,
+    },
+    /// Check a job, and estimate its memory, its disk and the time of each stage
+    Plan {
+        /// The job file
+        #[arg(value_name = "JOB_FILE")]
+        job: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        device: DeviceOptions,
+    },
+    /// Write a commented job.toml in this folder
+    Init {
+        /// The kind of job, such as similarity
+        kind: String,
+    },
+    /// Run a coordinator for workers and clients to connect to
+    Serve {
+        /// The folder for jobs' inputs and results
+        #[arg(long, value_name = "DIR")]
+        state: PathBuf,
+        /// A loopback address; port 0 picks a free port
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7400")]
+        listen: String,
+    },
+    /// List a coordinator's jobs
+    Jobs {
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// List a coordinator's workers
+    Workers {
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// Show where a job stands
+    Status {
+        /// The job's id
+        job: String,
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// Follow a job until it ends
+    Watch {
+        /// The job's id
+        job: String,
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// Stop a job
+    Cancel {
+        /// The job's id
+        job: String,
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// Download the results of a job that is done
+    Fetch {
+        /// The job's id
+        job: String,
+        /// Where to write them [default: the job's own output]
+        #[arg(long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        remote: Remote,
+    },
+}
+
+/// The flags of every command that talks to a coordinator.
+#[derive(clap::Args)]
+pub struct Remote {
+    /// The coordinator's address, such as http://127.0.0.1:7400
+    #[arg(long, env = "SKERRY_SERVER", value_name = "URL")]
+    server: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Remote {
+    /// An empty address counts as none, so that `SKERRY_SERVER=` turns the variable off.
+    pub fn link(&self) -> Result<Option<Link>, Error> {
+        match self.server.as_deref() {
+            None | Some("") => Ok(None),
+            Some(address) => Ok(Some(Link::remote(address, Token::from_environment()?)?)),
+        }
+    }
+
+    pub async fn connect(&self) -> Result<Client, Error> {
+        Ok(Client::connect(&self.link()?.ok_or(Error::NoServer)?).await?)
+    }
+}

@@ -1,0 +1,111 @@
+//! The commands on a coordinator's jobs: `jobs`, `workers`, `status`, `watch`, `cancel`, `fetch`.
+
+use std::path::{Path, PathBuf};
+
+use skerry_api::Failure;
+use skerry_proto::v1::{Job, JobState};
+use worker::console::{note, say};
+
+use super::arguments::Remote;
+use super::progress::Reporter;
+use super::{Error, json, text};
+use crate::client::{Client, ClientError, OutputFolder};
+use crate::hub::HubError;
+use crate::units::{counted, size, time};
+
+pub async fn list_jobs(remote: &Remote) -> Result<(), Error> {
+    let jobs = remote.connect().await?.jobs().await?;
+    if remote.json {
+        return Ok(json::print(&json::list("jobs", &jobs, json::job))?);
+    }
+    Ok(text::jobs(&jobs).iter().try_for_each(say)?)
+}
+
+pub async fn list_workers(remote: &Remote) -> Result<(), Error> {
+    let workers = remote.connect().await?.workers().await?;
+    if remote.json {
+        return Ok(json::print(&json::list("workers", &workers, json::worker))?);
+    }
+    Ok(text::workers(&workers).iter().try_for_each(say)?)
+}
+
+pub async fn status(id: &str, remote: &Remote) -> Result<(), Error> {
+    let job = remote.connect().await?.status(id).await?;
+    if remote.json {
+        return Ok(json::print(&json::job(&job))?);
+    }
+    Ok(text::status(&job).iter().try_for_each(say)?)
+}
+
+pub async fn cancel(id: &str, remote: &Remote) -> Result<(), Error> {
+    let job = remote.connect().await?.cancel(id).await?;
+    Ok(match job.state() {
+        _ if remote.json => json::print(&json::job(&job)),
+        JobState::Cancelled => say(format_args!("Job {} is cancelled.", job.id)),
+        _ => say(format_args!("Job {} had ended already: {}.", job.id, text::state(&job))),
+    }?)
+}
+
+pub async fn watch(id: &str, remote: &Remote) -> Result<(), Error> {
+    let job = follow(&mut remote.connect().await?, id, true).await?;
+    require_done(&job, remote.json)?;
+    let next = format!("For the results, run: coordinator fetch {}", job.id);
+    close(&job, &next, remote.json)
+}
+
+pub async fn fetch(id: &str, output: Option<PathBuf>, remote: &Remote) -> Result<(), Error> {
+    let mut client = remote.connect().await?;
+    let job = client.status(id).await?;
+    require_done(&job, remote.json)?;
+    let folder = output.unwrap_or_else(|| PathBuf::from(&job.output));
+    OutputFolder::check(&folder)?;
+    deliver(&mut client, job, &folder, remote.json).await
+}
+
+/// Shows a job's progress until it ends. `says_waiting` is off where a worker is sure to come.
+pub async fn follow(client: &mut Client, id: &str, says_waiting: bool) -> Result<Job, Error> {
+    let mut reporter = Reporter::new(says_waiting);
+    Ok(client.watch(id, |job| reporter.show(job)).await?)
+}
+
+/// Writes an ended job's results to a folder that has been checked, and prints its summary.
+pub async fn deliver(
+    client: &mut Client,
+    mut job: Job,
+    folder: &Path,
+    as_json: bool,
+) -> Result<(), Error> {
+    require_done(&job, as_json)?;
+    for (old, new) in client.fetch(&job, folder).await? {
+        let (old, new) = (old.display(), new.display());
+        note(format_args!("warning: {old} was not Skerry's and was in the way. It is now {new}."));
+    }
+    job.output = std::path::absolute(folder)?.display().to_string();
+    let (files, bytes) = (counted(job.result_files, "file"), size(job.result_size));
+    close(&job, &format!("Results are in {} ({files}, {bytes}).", folder.display()), as_json)
+}
+
+fn close(job: &Job, last_words: &str, as_json: bool) -> Result<(), Error> {
+    if as_json {
+        return Ok(json::print(&json::job(job))?);
+    }
+    job.highlights.iter().try_for_each(say)?;
+    Ok(say(format_args!("Done in {}. {last_words}", time(job.seconds)))?)
+}
+
+/// Turns a job that is not done into the command's error. JSON output still describes the job.
+fn require_done(job: &Job, as_json: bool) -> Result<(), Error> {
+    let error = match job.state() {
+        JobState::Done => return Ok(()),
+        JobState::Refused => Failure::Input(job.message.clone()).into(),
+        JobState::Failed => Failure::Fatal(job.message.clone()).into(),
+        JobState::Cancelled => Error::Cancelled(job.id.clone()),
+        JobState::Waiting | JobState::Running | JobState::Unspecified => {
+            ClientError::Refused(HubError::NotFinished(job.id.clone()).to_string()).into()
+        }
+    };
+    if as_json {
+        json::print(&json::job(job))?;
+    }
+    Err(error)
+}

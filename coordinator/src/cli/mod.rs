@@ -1,0 +1,132 @@
+//! The command line: reads the arguments, runs one command, and chooses the exit status.
+
+mod arguments;
+mod init;
+mod jobs;
+mod json;
+mod plan;
+mod progress;
+mod serve;
+mod submit;
+mod text;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use skerry_api::{Failure, Workloads};
+use skerry_proto::{AddressError, TokenError};
+use worker::{DeviceError, WorkerError, console};
+
+use self::arguments::Command;
+use crate::client::ClientError;
+use crate::store::StoreError;
+
+const BAD_INPUT: u8 = 2;
+const FAILED: u8 = 3;
+
+/// Why a command did not succeed.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    #[error(transparent)]
+    Address(#[from] AddressError),
+    #[error(transparent)]
+    Token(#[from] TokenError),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Worker(#[from] WorkerError),
+    #[error("{0}.")]
+    Io(#[from] io::Error),
+    #[error("the server stopped: {}.", skerry_proto::explain(.0))]
+    Server(#[from] tonic::transport::Error),
+    #[error("this needs a running coordinator. Give --server URL, or set SKERRY_SERVER.")]
+    NoServer,
+    #[error(
+        "{0} is not a loopback address, and this version has no TLS to guard any other. \
+         Listen on 127.0.0.1, and reach it from other machines through an SSH tunnel."
+    )]
+    NotLoopback(String),
+    #[error("cannot listen on {0}: {1}. Give --listen a free address, such as 127.0.0.1:7400.")]
+    Listen(String, io::Error),
+    #[error("\"{0}\" is not a kind of job. The kinds are: {1}.")]
+    UnknownKind(String, String),
+    #[error("{} exists already. Move it, or run this in another folder.", .0.display())]
+    Exists(PathBuf),
+    #[error("job {0} was cancelled.")]
+    Cancelled(String),
+    #[error("interrupted.")]
+    Interrupted { signal: u8 },
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Client(failure.into())
+    }
+}
+
+impl Error {
+    fn exit_status(&self) -> u8 {
+        match self {
+            Self::Interrupted { signal } => 128 + signal,
+            Self::Client(error) if !error.is_bad_input() => FAILED,
+            Self::Worker(_) | Self::Io(_) | Self::Server(_) | Self::Cancelled(_) => FAILED,
+            _ => BAD_INPUT,
+        }
+    }
+}
+
+/// Runs the command in this process's arguments.
+pub fn main(workloads: Workloads) -> ExitCode {
+    let command = Command::parse();
+    let serving = matches!(command, Command::Serve { .. });
+    console::start_logging(if serving { "info" } else { "error" });
+    // Only a standing coordinator has traffic for more than one thread.
+    let threads = if serving { 4 } else { 1 };
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    let outcome = runtime.map_err(Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command, workloads));
+        // An interrupted task may still be computing: neither wait for it nor pull its runtime away.
+        std::mem::forget(runtime);
+        outcome
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    console::note(format_args!("error: {error}"));
+    ExitCode::from(error.exit_status())
+}
+
+async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
+    match command {
+        Command::Submit { job, remote, detach, device } => {
+            until_stopped(submit::submit(&job, &remote, detach, &device, workloads)).await
+        }
+        Command::Plan { job, json, device } => {
+            until_stopped(plan::plan(&job, json, &device, workloads)).await
+        }
+        Command::Init { kind } => init::init(&kind, workloads),
+        Command::Serve { state, listen } => serve::serve(&state, &listen, workloads).await,
+        Command::Jobs { remote } => jobs::list_jobs(&remote).await,
+        Command::Workers { remote } => jobs::list_workers(&remote).await,
+        Command::Status { job, remote } => jobs::status(&job, &remote).await,
+        Command::Watch { job, remote } => until_stopped(jobs::watch(&job, &remote)).await,
+        Command::Cancel { job, remote } => jobs::cancel(&job, &remote).await,
+        Command::Fetch { job, output, remote } => {
+            until_stopped(jobs::fetch(&job, output, &remote)).await
+        }
+    }
+}
+
+/// Drops `command` on Ctrl-C or SIGTERM, which removes whatever it had half made.
+async fn until_stopped(command: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    let stop = console::stop_signal()?;
+    tokio::select! {
+        outcome = command => outcome,
+        signal = stop => Err(Error::Interrupted { signal }),
+    }
+}

@@ -1,0 +1,58 @@
+//! `coordinator submit`.
+
+use std::path::Path;
+
+use skerry_api::Workloads;
+use skerry_proto::Link;
+use worker::DeviceOptions;
+use worker::console::{note, say};
+
+use super::arguments::Remote;
+use super::{Error, jobs, json};
+use crate::client::{Client, JobFile};
+use crate::embedded::{self, Scratch};
+
+pub async fn submit(
+    path: &Path,
+    remote: &Remote,
+    detach: bool,
+    device: &DeviceOptions,
+    workloads: Workloads,
+) -> Result<(), Error> {
+    let link = remote.link()?;
+    if detach && link.is_none() {
+        return Err(Error::NoServer);
+    }
+    let file = open(path, workloads)?;
+    if let Some(link) = link {
+        if device.threads.is_some() {
+            note("warning: --threads has no effect with a server; each worker has its own.");
+        }
+        return run(&link, &file, detach, remote.json).await;
+    }
+    let cpu = device.open()?;
+    note(format_args!("Running {} on {cpu}.", file.name));
+    let scratch = Scratch::beside(&file.folder)?;
+    let link = embedded::start(scratch.store().clone(), cpu, workloads)?;
+    run(&link, &file, false, remote.json).await
+}
+
+/// Opens a job file, and prints its warnings.
+pub fn open(path: &Path, workloads: Workloads) -> Result<JobFile, Error> {
+    let file = JobFile::open(path, workloads)?;
+    file.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+    Ok(file)
+}
+
+async fn run(link: &Link, file: &JobFile, detach: bool, as_json: bool) -> Result<(), Error> {
+    let mut client = Client::connect(link).await?;
+    let job = client.submit(file).await?;
+    if detach {
+        return Ok(if as_json { json::print(&json::job(&job)) } else { say(&job.id) }?);
+    }
+    if !link.is_in_process() {
+        note(format_args!("Submitted job {}. It goes on if this command is stopped.", job.id));
+    }
+    let job = jobs::follow(&mut client, &job.id, !link.is_in_process()).await?;
+    jobs::deliver(&mut client, job, &file.output, as_json).await
+}

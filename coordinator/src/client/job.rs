@@ -1,0 +1,101 @@
+//! Reads a job file, checks it, and finds the files and the folder that it names.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use skerry_api::{Failure, Workload, Workloads, job_file};
+
+use super::{ClientError, Input, OutputFolder, inputs};
+
+/// The longest job file. It travels in one message.
+pub const JOB_FILE_BYTES: usize = 1 << 20;
+
+/// A job that is fit to submit.
+pub struct JobFile {
+    pub name: String,
+    pub text: String,
+    pub workload: &'static dyn Workload,
+    /// What the job's paths are relative to.
+    pub folder: PathBuf,
+    pub inputs: Vec<Input>,
+    pub output: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+impl JobFile {
+    /// Fails unless every key is right, every input is there, and the output folder may be used.
+    pub fn open(path: &Path, workloads: Workloads) -> Result<Self, ClientError> {
+        let name = path.display().to_string();
+        let (text, encoding) = read_text(path)?;
+        let workload = workloads.of_job(&name, &text)?;
+        let paths = workload.check(&name, &text)?;
+        let invalid = |key: &str, message: String| job_file::invalid(&name, &text, key, message);
+        if paths.output.is_empty() {
+            return Err(invalid("output", "output is empty. Name a folder.".into()).into());
+        }
+
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let output = folder.join(&paths.output);
+        let earlier = OutputFolder::check(&output)?;
+        let inputs = inputs::find(&folder, &paths.inputs, |path| earlier.would_replace(path))
+            .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
+        let needed = inputs.iter().map(|input| input.path.as_path()).chain([path]);
+        if let Some(lost) = needed.into_iter().find(|path| earlier.would_replace(path)) {
+            return Err(ClientError::WouldReplace(lost.to_owned()));
+        }
+
+        let guessed = format!("{name} is not UTF-8, so it was read as Windows-1252.");
+        let warnings = Vec::from_iter((encoding == WINDOWS_1252).then_some(guessed));
+        Ok(Self { name, text, workload, folder, inputs, output, warnings })
+    }
+}
+
+fn read_text(path: &Path) -> Result<(String, &'static Encoding), ClientError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(JOB_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(ClientError::reading(path))?;
+    let problem = match decode(&bytes) {
+        _ if bytes.len() > JOB_FILE_BYTES => "is over 1 MiB",
+        Some(decoded) => return Ok(decoded),
+        None => "is not text",
+    };
+    let path = path.display();
+    Err(Failure::Input(format!(
+        "{path} {problem}, so it is not a job file. \"coordinator init KIND\" writes one."
+    ))
+    .into())
+}
+
+fn decode(bytes: &[u8]) -> Option<(String, &'static Encoding)> {
+    // A job file starts with an ASCII character, which gives UTF-16 away even without a mark.
+    let unmarked = match bytes {
+        [0, _, ..] => UTF_16BE,
+        [_, 0, ..] => UTF_16LE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    };
+    let (text, encoding, malformed) = unmarked.decode(bytes);
+    (!malformed && !text.contains('\0')).then(|| (text.replace("\r\n", "\n"), encoding))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_encoding_gives_the_same_text() {
+        let (clean, saved) = ("a = \"é\"\nb = 1\n", "a = \"é\"\r\nb = 1\r\n");
+        for text in [saved.to_owned(), format!("\u{feff}{saved}")] {
+            let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [text.as_bytes(), &little, &big] {
+                assert_eq!(decode(bytes).unwrap().0, clean);
+            }
+        }
+        assert_eq!(decode(b"a = \"\xe9\"\nb = 1\n"), Some((clean.to_owned(), WINDOWS_1252)));
+        assert_eq!(decode(b"\x1f\x8b\x08\0\0\0"), None);
+    }
+}

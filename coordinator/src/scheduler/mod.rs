@@ -1,0 +1,322 @@
+//! Decides which device runs which units. A pure state machine: it does no I/O, is told the
+//! time, and knows of a job only the costs of its current stage's units.
+
+mod dispatch;
+#[cfg(test)]
+mod invariants;
+mod job;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::time::Duration;
+
+use skerry_api::{Failure, Stage, UnitOutput};
+
+use self::job::{Job, StageRun};
+use crate::ids::{DeviceId, JobId, TaskId, WorkerId};
+
+/// A job fails once one of its units has failed, or lost its worker, this many times.
+pub const ATTEMPTS: u8 = 4;
+
+/// Something that happened. One that names an unknown worker, task or job is ignored.
+#[derive(Debug)]
+pub enum Event {
+    WorkerJoined {
+        worker: WorkerId,
+        devices: u32,
+        memory_bytes: u64,
+    },
+    WorkerLeft {
+        worker: WorkerId,
+        on_purpose: bool,
+    },
+    /// A job's first stage, or its next after [`Action::StageDone`].
+    StageStarted {
+        job: JobId,
+        stage: Stage,
+    },
+    TaskEnded {
+        worker: WorkerId,
+        task: TaskId,
+        busy: Duration,
+        outcome: Result<Vec<UnitOutput>, Failure>,
+    },
+    /// The job is done, was cancelled, or failed outside the scheduler.
+    JobEnded {
+        job: JobId,
+    },
+}
+
+/// Something that the scheduler's owner must do or note.
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    /// The device is to run this after what it holds, and must report it even if it is cancelled.
+    Run {
+        device: DeviceId,
+        task: TaskId,
+        job: JobId,
+        units: Range<u32>,
+    },
+    Cancel {
+        worker: WorkerId,
+        task: TaskId,
+    },
+    /// A device finished so many units that nobody had finished before.
+    Counted {
+        job: JobId,
+        device: DeviceId,
+        units: u32,
+        busy: Duration,
+    },
+    /// A task failed or lost its worker, and its units will be handed out again.
+    Retried {
+        job: JobId,
+        cause: String,
+    },
+    /// The outputs are in unit order.
+    StageDone {
+        job: JobId,
+        outputs: Vec<UnitOutput>,
+    },
+    /// The scheduler has forgotten the job.
+    JobFailed {
+        job: JobId,
+        failure: Failure,
+    },
+}
+
+/// How far a stage has come, in its units of cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+    /// Zero until it has been measured.
+    pub per_second: f64,
+}
+
+#[derive(Default)]
+pub struct Scheduler {
+    /// Oldest first.
+    jobs: Vec<Job>,
+    devices: BTreeMap<DeviceId, Device>,
+    tasks_made: u64,
+    stages_started: u64,
+}
+
+struct Device {
+    memory_bytes: u64,
+    /// The running task, then the one that waits behind it.
+    queue: VecDeque<Task>,
+    /// When the first task in the queue reached the front.
+    busy_since: Duration,
+}
+
+struct Task {
+    id: TaskId,
+    job: JobId,
+    /// The [`StageRun::serial`] of its stage.
+    stage: u64,
+    units: Range<u32>,
+    /// `None` if the device's speed was not known.
+    expected: Option<Duration>,
+    /// A cancelled task answers for no unit, but keeps its place until the device reports it.
+    wanted: bool,
+}
+
+impl Scheduler {
+    /// Takes in an event at `now`, which counts from any fixed moment.
+    pub fn apply(&mut self, now: Duration, event: Event) -> Vec<Action> {
+        let mut actions = Vec::new();
+        match event {
+            Event::WorkerJoined { worker, devices, memory_bytes } => {
+                for index in 0..devices {
+                    let device = Device { memory_bytes, queue: VecDeque::new(), busy_since: now };
+                    self.devices.entry(DeviceId { worker, index }).or_insert(device);
+                }
+            }
+            Event::WorkerLeft { worker, on_purpose } => {
+                self.remove_worker(worker, on_purpose, &mut actions);
+            }
+            Event::StageStarted { job, stage } => self.start_stage(job, stage, &mut actions),
+            Event::TaskEnded { worker, task, busy, outcome } => {
+                if let Some((device, task)) = self.take_task(now, worker, task) {
+                    self.end_task(device, &task, busy, outcome, &mut actions);
+                }
+            }
+            Event::JobEnded { job } => self.remove_job(job, &mut actions),
+        }
+        self.dispatch(now, &mut actions);
+        actions
+    }
+
+    /// The progress of a job's current stage.
+    pub fn progress(&self, id: JobId) -> Option<Progress> {
+        let job = self.jobs.iter().find(|job| job.id == id)?;
+        let (done, total) = job.stage.as_ref()?.cost_done_and_total();
+        // Jobs take equal turns on the devices.
+        let sharing = self.jobs.len().min(dispatch::JOBS_AT_ONCE);
+        let per_second = job.speeds().fold(0.0, |sum, speed| sum + speed) / sharing as f64;
+        Some(Progress { done, total, per_second })
+    }
+
+    /// The wanted tasks that a device holds, in order.
+    pub fn tasks_on(&self, device: DeviceId) -> impl Iterator<Item = (JobId, Range<u32>)> {
+        let tasks = self.devices.get(&device).into_iter().flat_map(|device| &device.queue);
+        tasks.filter(|task| task.wanted).map(|task| (task.job, task.units.clone()))
+    }
+
+    /// The job of a task that a worker holds.
+    pub fn job_of(&self, worker: WorkerId, task: TaskId) -> Option<JobId> {
+        let mut held = self.devices.range(devices_of(worker)).flat_map(|(_, device)| &device.queue);
+        held.find(|held| held.id == task).map(|held| held.job)
+    }
+
+    fn job_mut(&mut self, id: JobId) -> Option<&mut Job> {
+        self.jobs.iter_mut().find(|job| job.id == id)
+    }
+
+    /// The stage that a task belongs to, unless that is over.
+    fn stage_of(&mut self, task: &Task) -> Option<&mut StageRun> {
+        self.job_mut(task.job)?.stage.as_mut().filter(|stage| stage.serial == task.stage)
+    }
+
+    fn start_stage(&mut self, id: JobId, stage: Stage, actions: &mut Vec<Action>) {
+        if stage.costs.is_empty() || u32::try_from(stage.costs.len()).is_err() {
+            let message = format!("stage {} has {} units.", stage.name, stage.costs.len());
+            return self.fail_job(id, Failure::Fatal(message), actions);
+        }
+        self.stages_started += 1;
+        let stage = StageRun::new(self.stages_started, stage);
+        match self.job_mut(id) {
+            Some(job) => drop(job.stage.get_or_insert(stage)),
+            None => self.jobs.push(Job::new(id, stage)),
+        }
+    }
+
+    fn take_task(
+        &mut self,
+        now: Duration,
+        worker: WorkerId,
+        id: TaskId,
+    ) -> Option<(DeviceId, Task)> {
+        self.devices.range_mut(devices_of(worker)).find_map(|(&device_id, device)| {
+            let place = device.queue.iter().position(|task| task.id == id)?;
+            if place == 0 {
+                device.busy_since = now;
+            }
+            Some((device_id, device.queue.remove(place)?))
+        })
+    }
+
+    fn end_task(
+        &mut self,
+        device: DeviceId,
+        task: &Task,
+        busy: Duration,
+        outcome: Result<Vec<UnitOutput>, Failure>,
+        actions: &mut Vec<Action>,
+    ) {
+        if let Some(job) = self.job_mut(task.job) {
+            let charged = task.expected.unwrap_or_default();
+            job.served = job.served.saturating_add(busy).saturating_sub(charged);
+        }
+        match outcome {
+            // Units are pure, so even a cancelled task's outputs are good.
+            Ok(outputs) if outputs.len() == task.units.len() => {
+                self.complete(device, task, busy, outputs, actions);
+            }
+            _ if !task.wanted => {}
+            Ok(outputs) => {
+                let (got, units) = (outputs.len(), task.units.len());
+                let message = format!("a task of {units} units gave {got} outputs.");
+                self.fail_job(task.job, Failure::Fatal(message), actions);
+            }
+            Err(failure @ (Failure::Input(_) | Failure::Fatal(_))) => {
+                self.fail_job(task.job, failure, actions);
+            }
+            Err(failure @ (Failure::Transient(_) | Failure::Cancelled)) => {
+                self.retry(task, true, failure.to_string(), actions);
+            }
+        }
+    }
+
+    fn complete(
+        &mut self,
+        device: DeviceId,
+        task: &Task,
+        busy: Duration,
+        outputs: Vec<UnitOutput>,
+        actions: &mut Vec<Action>,
+    ) {
+        let id = task.job;
+        let Some(stage) = self.stage_of(task) else { return };
+        let units = stage.record(task.units.clone(), outputs);
+        let (over_limit, complete) = (stage.over_limit(), stage.is_complete());
+        actions.push(Action::Counted { job: id, device, units, busy });
+        if let Some(message) = over_limit {
+            return self.fail_job(id, Failure::Input(message), actions);
+        }
+        let Some(job) = self.job_mut(id) else { return };
+        job.measure(device, task.units.clone(), busy);
+        if let Some(stage) = job.stage.take_if(|_| complete) {
+            self.cancel_tasks(id, actions);
+            actions.push(Action::StageDone { job: id, outputs: stage.into_outputs() });
+        }
+    }
+
+    fn retry(&mut self, task: &Task, to_blame: bool, cause: String, actions: &mut Vec<Action>) {
+        let Some(stage) = self.stage_of(task) else { return };
+        stage.give_back(task.units.clone());
+        if to_blame && stage.blame(task.units.clone()) >= ATTEMPTS {
+            let message = format!(
+                "a task of stage {} was tried {ATTEMPTS} times. The last time, {cause}",
+                stage.name
+            );
+            self.fail_job(task.job, Failure::Fatal(message), actions);
+        } else {
+            actions.push(Action::Retried { job: task.job, cause });
+        }
+    }
+
+    fn remove_worker(&mut self, worker: WorkerId, on_purpose: bool, actions: &mut Vec<Action>) {
+        let lost: Vec<_> = self.devices.extract_if(devices_of(worker), |_, _| true).collect();
+        let cause = if on_purpose {
+            "its worker left."
+        } else {
+            "its worker died or fell silent. A worker that runs out of memory does that."
+        };
+        for (id, device) in lost {
+            self.jobs.iter_mut().for_each(|job| job.forget_device(id));
+            for (place, task) in device.queue.iter().enumerate().filter(|(_, task)| task.wanted) {
+                self.retry(task, place == 0 && !on_purpose, cause.to_owned(), actions);
+            }
+        }
+    }
+
+    fn fail_job(&mut self, job: JobId, failure: Failure, actions: &mut Vec<Action>) {
+        self.remove_job(job, actions);
+        actions.push(Action::JobFailed { job, failure });
+    }
+
+    fn remove_job(&mut self, id: JobId, actions: &mut Vec<Action>) {
+        self.jobs.retain(|job| job.id != id);
+        self.cancel_tasks(id, actions);
+    }
+
+    fn cancel_tasks(&mut self, job: JobId, actions: &mut Vec<Action>) {
+        for (id, device) in &mut self.devices {
+            for task in device.queue.iter_mut().filter(|task| task.job == job && task.wanted) {
+                task.wanted = false;
+                actions.push(Action::Cancel { worker: id.worker, task: task.id });
+            }
+        }
+    }
+}
+
+fn devices_of(worker: WorkerId) -> Range<DeviceId> {
+    DeviceId { worker, index: 0 }..DeviceId { worker, index: u32::MAX }
+}

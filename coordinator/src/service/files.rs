@@ -1,0 +1,138 @@
+//! Turns a client's stream of plain files into blocks, and blocks back into such a stream.
+
+use std::sync::Arc;
+
+use skerry_api::{BLOCK_BYTES, Blob, Blocks, NamedBlob};
+use skerry_proto::v1::{
+    FetchResponse, InputFile, ResultFile, UploadRequest, UploadResponse, fetch_response,
+    upload_request,
+};
+use skerry_proto::{Malformed, chunks};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Status, Streaming};
+
+use super::{on_disk, within};
+use crate::hub::{Hub, HubError, Upload};
+use crate::store::Space;
+
+pub const NAME_BYTES: usize = 4096;
+const KEY_BYTES: usize = 64;
+const MOST_FILES: usize = 1_000_000;
+/// One block's chunks, so that the next block is read while this one is sent.
+const CHUNKS_AHEAD: usize = BLOCK_BYTES / skerry_proto::CHUNK_BYTES;
+
+/// An upload under way. If it is dropped, so are its blocks.
+struct Intake {
+    space: Arc<Space>,
+    inputs: Vec<(String, NamedBlob)>,
+    /// The last file's bytes that are in no block yet.
+    pending: Vec<u8>,
+}
+
+impl Intake {
+    async fn start_file(&mut self, InputFile { key, name }: InputFile) -> Result<(), Status> {
+        self.store_pending().await?;
+        if self.inputs.len() == MOST_FILES {
+            let message = format!("a job may have {MOST_FILES} input files. Join some of them.");
+            return Err(Status::invalid_argument(message));
+        }
+        let file = NamedBlob { name: within("name", name, NAME_BYTES)?, blob: Blob::default() };
+        self.inputs.push((within("key", key, KEY_BYTES)?, file));
+        Ok(())
+    }
+
+    async fn add(&mut self, mut data: &[u8]) -> Result<(), Status> {
+        while !data.is_empty() {
+            let (now, later) = data.split_at(data.len().min(BLOCK_BYTES - self.pending.len()));
+            self.pending.extend_from_slice(now);
+            if self.pending.len() == BLOCK_BYTES {
+                self.store_pending().await?;
+                self.pending.reserve_exact(BLOCK_BYTES);
+            }
+            data = later;
+        }
+        Ok(())
+    }
+
+    async fn store_pending(&mut self) -> Result<(), Status> {
+        if !self.pending.is_empty() {
+            let (_, file) = self.inputs.last_mut().ok_or(Malformed("data came before any file"))?;
+            let (space, bytes) = (self.space.clone(), std::mem::take(&mut self.pending));
+            file.blob.0.push(on_disk(move || space.put(bytes)).await?);
+        }
+        Ok(())
+    }
+}
+
+pub async fn receive(
+    hub: &Arc<Hub>,
+    mut parts: Streaming<UploadRequest>,
+) -> Result<UploadResponse, Status> {
+    let store = hub.store().clone();
+    let space = on_disk(move || Ok(store.create_space()?)).await?;
+    let mut intake = Intake { space, inputs: Vec::new(), pending: Vec::new() };
+    while let Some(UploadRequest { part }) = parts.message().await? {
+        match part.ok_or(Malformed("a part is neither a file nor data"))? {
+            upload_request::Part::File(file) => intake.start_file(file).await?,
+            upload_request::Part::Data(data) => intake.add(&data).await?,
+        }
+    }
+    intake.store_pending().await?;
+    let Intake { space, inputs, .. } = intake;
+    let (files, size) =
+        (inputs.len() as u64, inputs.iter().map(|(_, file)| file.blob.bytes()).sum());
+    let id = hub.hold(Upload::new(space, inputs).map_err(HubError::Job)?);
+    Ok(UploadResponse { upload_id: id.to_string(), files, size })
+}
+
+/// Streams `files`, from `offset` bytes into the one numbered `first`.
+pub fn send(
+    space: Arc<Space>,
+    files: Arc<[NamedBlob]>,
+    first: u64,
+    offset: u64,
+) -> Result<ReceiverStream<Result<FetchResponse, Status>>, Status> {
+    let first = usize::try_from(first).unwrap_or(usize::MAX);
+    if files.get(first).is_none_or(|file| offset > file.blob.bytes()) {
+        return Err(Status::out_of_range("file_index or offset is past the end of the results."));
+    }
+    let (parts, stream) = mpsc::channel(CHUNKS_AHEAD);
+    tokio::spawn(async move {
+        for (index, file) in files.iter().enumerate().skip(first) {
+            let offset = if index == first { offset } else { 0 };
+            if let Err(status) = send_file(&space, index, file, offset, &parts).await {
+                return drop(parts.send(Err(status)).await);
+            }
+        }
+    });
+    Ok(ReceiverStream::new(stream))
+}
+
+async fn send_file(
+    space: &Arc<Space>,
+    index: usize,
+    file: &NamedBlob,
+    offset: u64,
+    parts: &mpsc::Sender<Result<FetchResponse, Status>>,
+) -> Result<(), Status> {
+    let send = async |part| {
+        let sent = parts.send(Ok(FetchResponse { part: Some(part) })).await;
+        sent.map_err(|_| Status::cancelled("the client has gone"))
+    };
+    let (index, name, size) = (index as u64, file.name.clone(), file.blob.bytes());
+    send(fetch_response::Part::File(ResultFile { index, name, size, offset })).await?;
+    let mut to_skip = offset;
+    for &block in &file.blob.0 {
+        let skipped = to_skip.min(block.bytes.into());
+        to_skip -= skipped;
+        if skipped < block.bytes.into() {
+            let space = space.clone();
+            let bytes = on_disk(move || Ok(space.read(block)?)).await?;
+            for chunk in chunks(bytes.slice(skipped as usize..)) {
+                send(fetch_response::Part::Data(chunk)).await?;
+            }
+        }
+    }
+    Ok(())
+}
