@@ -1,3 +1,14 @@
-//! End-to-end tests on the real binaries.
+//! A harness for end-to-end tests on the real binaries. Its functions panic, as tests do.
 
+mod binaries;
+mod cluster;
 pub mod data;
+mod folder;
+mod process;
+mod tracker;
+
+pub use binaries::{coordinator, worker};
+pub use cluster::Cluster;
+pub use folder::{JobFolder, result_files};
+pub use process::{Outcome, Process, Run, wait_until};
+pub use tracker::tracker;

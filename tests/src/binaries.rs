@@ -1,0 +1,43 @@
+//! Builds the real binaries, once for each test process, or finds them in `SKERRY_BIN_DIR`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+/// The `coordinator` binary, with none of the user's Skerry settings in its environment.
+pub fn coordinator() -> Command {
+    command("coordinator")
+}
+
+/// The `worker` binary, likewise.
+pub fn worker() -> Command {
+    command("worker")
+}
+
+fn command(name: &str) -> Command {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    let given = || std::env::var_os("SKERRY_BIN_DIR").and_then(|dir| std::path::absolute(dir).ok());
+    let mut command = Command::new(FOLDER.get_or_init(|| given().unwrap_or_else(build)).join(name));
+    for variable in ["SKERRY_SERVER", "SKERRY_TOKEN", "SKERRY_ISA", "SKERRY_TILE", "SKERRY_LOG"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
+/// Cargo builds a package's binaries for its own tests only, so they have to be asked for.
+fn build() -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+    cargo.args(["build", "-p", "coordinator", "-p", "worker"]);
+    cargo.arg("--message-format=json-render-diagnostics");
+    if !cfg!(debug_assertions) {
+        cargo.arg("--release");
+    }
+    let built = cargo.output().expect("cargo runs");
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let folder = String::from_utf8_lossy(&built.stdout).lines().find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        Some(Path::new(message["executable"].as_str()?).parent()?.to_owned())
+    });
+    folder.expect("cargo names the binaries that it built")
+}
