@@ -1,0 +1,8 @@
+//! Runs whole jobs in memory, with no coordinator.
+
+mod filters;
+mod harness;
+mod keys;
+mod plans;
+mod results;
+mod unusual;
