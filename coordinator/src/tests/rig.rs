@@ -1,0 +1,140 @@
+//! A coordinator on a loopback port inside the test, and a relay that can break a connection.
+
+use std::future::pending;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use skerry_proto::v1::Job;
+use skerry_proto::{Compression, Keepalive, Link};
+use tokio::io::{AsyncReadExt, copy, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tonic::transport::server::TcpIncoming;
+use worker::{Cpu, Worker};
+
+use super::looping::WORKLOADS;
+use crate::client::{Client, JobFile};
+use crate::hub::Hub;
+use crate::service::{self, Admission};
+use crate::store::Store;
+
+pub struct Rig {
+    pub folder: tempfile::TempDir,
+    pub address: SocketAddr,
+    pub client: Client,
+}
+
+pub fn link(address: SocketAddr) -> Link {
+    Link::remote(&address.to_string(), None).unwrap()
+}
+
+pub fn cpu() -> Cpu {
+    Cpu::new(Some(1), "auto".parse().unwrap(), None).unwrap()
+}
+
+pub fn add_worker(address: SocketAddr) {
+    tokio::spawn(Worker::new(link(address), cpu(), WORKLOADS).unwrap().run(pending::<()>()));
+}
+
+/// Only a hang reaches the time limit.
+pub async fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    let polling = async {
+        while !holds() {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    };
+    let waited = tokio::time::timeout(Duration::from_secs(120), polling).await;
+    assert!(waited.is_ok(), "gave up waiting until {what}");
+}
+
+impl Rig {
+    pub async fn start(workers: usize, keepalive: Option<Keepalive>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("input"), "seed").unwrap();
+        let store = Store::open(&folder.path().join("state"), Compression::Lz4).unwrap();
+        let hub = Hub::new(store, WORKLOADS);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let connections = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let admission = Admission { token: None, keepalive };
+        tokio::spawn(service::serve(hub.clone(), admission, connections, pending::<()>()));
+        (0..workers).for_each(|_| add_worker(address));
+        until("the workers join", || hub.core().all_workers().len() == workers).await;
+        Self { folder, address, client: Client::connect(&link(address)).await.unwrap() }
+    }
+
+    /// A job of one round and one island, but for what `keys` says.
+    pub fn job_file(&self, keys: &str) -> JobFile {
+        let defaults = ["rounds", "islands"].into_iter().filter(|key| !keys.contains(key));
+        let defaults: String = defaults.map(|key| format!("{key} = 1\n")).collect();
+        let path = self.folder.path().join("job.toml");
+        std::fs::write(&path, format!("kind = 'looping'\n{defaults}{keys}")).unwrap();
+        JobFile::open(&path, WORKLOADS).unwrap()
+    }
+
+    pub async fn submit(&mut self, keys: &str) -> String {
+        self.client.submit(&self.job_file(keys)).await.unwrap().id
+    }
+
+    pub async fn wait(&mut self, job: &str) -> Job {
+        self.client.watch(job, |_| {}).await.unwrap()
+    }
+
+    pub async fn run(&mut self, keys: &str) -> Job {
+        let job = self.submit(keys).await;
+        self.wait(&job).await
+    }
+
+    /// Fetches a job's results, and reads one of them.
+    pub async fn result(&mut self, job: &Job, name: &str) -> Vec<u8> {
+        let out = self.folder.path().join("out");
+        self.client.fetch(job, &out).await.unwrap();
+        std::fs::read(out.join(name)).unwrap()
+    }
+
+    /// How many blocks a job has on disk.
+    pub fn blocks(&self, job: &str) -> usize {
+        std::fs::read_dir(self.folder.path().join("state/blocks").join(job))
+            .map_or(0, Iterator::count)
+    }
+}
+
+/// Passes connections on to `target` until told to fall silent, and then holds them open.
+pub async fn relay_that_falls_silent(target: SocketAddr) -> (SocketAddr, watch::Sender<bool>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (address, (silence, silent)) = (listener.local_addr().unwrap(), watch::channel(false));
+    tokio::spawn(async move {
+        while let Ok((mut near, _)) = listener.accept().await {
+            let (mut far, mut silent) = (TcpStream::connect(target).await.unwrap(), silent.clone());
+            tokio::spawn(async move {
+                tokio::select! {
+                    _ = copy_bidirectional(&mut near, &mut far) => return,
+                    _ = silent.wait_for(|&silent| silent) => {}
+                }
+                pending::<()>().await;
+            });
+        }
+    });
+    (address, silence)
+}
+
+/// Cuts each connection once `bytes` have come back through it, and counts the connections.
+pub async fn relay_that_cuts(target: SocketAddr, bytes: u64) -> (SocketAddr, watch::Receiver<u32>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (address, (count, counted)) = (listener.local_addr().unwrap(), watch::channel(0));
+    tokio::spawn(async move {
+        while let Ok((mut near, _)) = listener.accept().await {
+            count.send_modify(|count| *count += 1);
+            let mut far = TcpStream::connect(target).await.unwrap();
+            tokio::spawn(async move {
+                let ((mut asks, mut to_near), (answers, mut to_far)) = (near.split(), far.split());
+                let mut answers = answers.take(bytes);
+                tokio::select! {
+                    _ = copy(&mut asks, &mut to_far) => {}
+                    _ = copy(&mut answers, &mut to_near) => {}
+                }
+            });
+        }
+    });
+    (address, counted)
+}
