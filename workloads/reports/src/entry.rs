@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::fields::{Field, FieldSet, MAPPED, Mapping, Rank};
 use crate::{Fault, Report, limits};
@@ -137,14 +138,16 @@ impl<'a> Entry<'a> {
             self.set(Field::Id, url);
             self.traits.mapped.insert(Field::Id);
         }
-        match self.get(Field::Id).len() {
-            0 => Err(Fault::EmptyId),
-            1..=limits::ID_BYTES => Ok(()),
+        match self.get(Field::Id) {
+            id if is_unset(id) => Err(Fault::EmptyId),
+            id if id.len() <= limits::ID_BYTES => Ok(()),
             _ => Err(Fault::LongId),
         }
     }
 
     pub fn into_report(mut self, created: Option<Timestamp>) -> Report {
+        self.duplicate_of.sort_unstable();
+        self.duplicate_of.dedup();
         let mut take = |field: Field| {
             let length = self.get(field).len();
             match std::mem::take(&mut self.values[field as usize]) {
@@ -157,8 +160,7 @@ impl<'a> Entry<'a> {
         };
         let (id, title, description) =
             (take(Field::Id), take(Field::Title), take(Field::Description));
-        // Bugzilla writes dashes where a value is not set.
-        let mut optional = |field| Some(take(field)).filter(|v| v.bytes().any(|b| b != b'-'));
+        let mut optional = |field| Some(take(field)).filter(|it| !is_unset(it)).map(composed);
         Report {
             id,
             title,
@@ -185,9 +187,19 @@ pub fn whole(text: &str) -> &str {
     }
 }
 
+/// Whether a value is empty, or the dashes that Bugzilla and people write for that.
+fn is_unset(text: &str) -> bool {
+    text.bytes().all(|byte| byte == b'-')
+}
+
+/// Labels are compared whole, so `é` must be one character however it was typed.
+fn composed(label: String) -> String {
+    if label.is_ascii() { label } else { label.nfc().collect() }
+}
+
 /// Whether this is how a database or data frame writes that there is no value.
 fn is_placeholder(text: &str) -> bool {
-    text.bytes().all(|byte| byte == b'-')
+    is_unset(text)
         || ["null", "none", "nan", "nat", "na", "n/a", "\\n", "0000-00-00 00:00:00"]
             .iter()
             .any(|placeholder| text.eq_ignore_ascii_case(placeholder))

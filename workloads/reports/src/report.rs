@@ -20,6 +20,6 @@ pub struct Report {
     pub priority: Option<String>,
     pub assignee: Option<String>,
     pub resolution: Option<String>,
-    /// The ids of the reports that this one duplicates. They need not be in the input.
+    /// The ids of the reports that this one duplicates, sorted. They need not be in the input.
     pub duplicate_of: Vec<String>,
 }

@@ -35,8 +35,7 @@ pub fn description_in(member: &str) -> Result<Option<(String, String)>, Fault> {
 
 /// Comment 0, which is absent if it is private. Before version 4.4, comments had no `count`.
 fn description(comments: Json<'_>) -> Result<Option<Cow<'_, str>>, Fault> {
-    let is_first = |comment: &Json<'_>| {
-        comment.get("count").is_none_or(|count| matches!(count.scalar(), Ok(Some(n)) if n == "0"))
-    };
-    comments.items().find(is_first).map_or(Ok(None), |comment| comment.text_of("text"))
+    let is_zero = |comment: &Json<'_>| matches!(comment.text_of("count"), Ok(Some(n)) if n == "0");
+    let uncounted = || comments.items().next().filter(|first| first.get("count").is_none());
+    comments.items().find(is_zero).or_else(uncounted).map_or(Ok(None), |it| it.text_of("text"))
 }

@@ -80,7 +80,8 @@ impl<'a> Members<'a> {
             let normal = normal(&name, &mut buffer);
             for (field, rank) in mapping.fields(normal) {
                 self.entry.traits.note(field, rank);
-                if !value.is_null() || rank == MAPPED {
+                // A null gives way to the next name, but a forge's internal id is no issue number.
+                if !value.is_null() || rank == MAPPED || matches!(normal, "iid" | "number") {
                     self.choices.offer(field, rank, (name.clone(), value));
                 }
             }

@@ -78,6 +78,7 @@ fn bad_json_lines() {
         (r#"{"id":2,"title":["a"]}"#, "not text"),
         (r#"{"id":2,"title":"a","created":"soon"}"#, "\"soon\" in \"created\" is not a date"),
         (r#"{"id":null,"title":"a"}"#, "the id is empty"),
+        (r#"{"id":80002,"iid":null,"title":"a"}"#, "the id is empty"),
         ("[INFO] \x1b[1mdone", "\\u{1b}"),
         (&deep, "256 levels"),
         (&long_id, "1024 bytes"),
@@ -124,6 +125,7 @@ fn bad_rows() {
         ("2,b,c,d", "4 cells, but the header has 3"),
         ("stray, half", "2 cells, but the header has 3"),
         (",b,c", "the id is empty"),
+        ("-,-,-", "the id is empty"),
         ("Total,,", "totals"),
     ] {
         for last in ["4,e,f", "4,e,\"f, g\""] {

@@ -1,5 +1,6 @@
 //! Real exports and trackers, read where they lie.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use serde_json::Value;
@@ -69,6 +70,8 @@ fn reference(line: &str) -> Report {
         |character: char| character.is_whitespace() || "\0\u{feff}".contains(character);
     let text = |key: &str| value[key].as_str().unwrap_or_default().trim_matches(is_padding);
     let optional = |key| some(text(key)).filter(|text| !text.trim_matches('-').is_empty());
+    let originals: BTreeSet<String> =
+        serde_json::from_value(value["duplicate_of"].clone()).unwrap();
     Report {
         product: optional("product"),
         component: optional("component"),
@@ -76,7 +79,7 @@ fn reference(line: &str) -> Report {
         priority: optional("priority"),
         assignee: optional("assignee"),
         resolution: optional("resolution"),
-        duplicate_of: serde_json::from_value(value["duplicate_of"].clone()).unwrap(),
+        duplicate_of: originals.into_iter().collect(),
         ..report(text("id"), text("title"), text("description"), text("created"))
     }
 }

@@ -109,6 +109,13 @@ fn quotes_within_a_cell_are_text() {
 }
 
 #[test]
+fn labels_and_links_have_one_form() {
+    let read = reports("id,title,product,duplicate_of\n1,a,Cafe\u{301},\"['7', '3.0', '7']\"\n");
+    let duplicate_of = vec!["3".into(), "7".into()];
+    assert_eq!(read, [Report { product: some("Café"), duplicate_of, ..report("1", "a", "", "") }]);
+}
+
+#[test]
 fn json_in_every_layout() {
     let (a, b) = (r#"{"id": 1, "title": "A"}"#, r#"{"Title": "B", "ID": 2.0, "description": NaN}"#);
     let pretty = |text: &str| text.replace('{', "{\n  ").replace(", ", ",\n  ").replace('}', "\n}");
