@@ -1,0 +1,76 @@
+//! `serve`: whom it admits, how it stops, and what it leaves on disk.
+
+use std::fs;
+
+use skerry_tests::{Cluster, JobFolder, Run, result_files, worker};
+
+use crate::names_in;
+
+#[test]
+fn a_token_is_required_of_clients_and_workers() {
+    let folder = JobFolder::with_tracker(50);
+    let cluster = Cluster::start_with(tempfile::tempdir().unwrap(), "127.0.0.1:0", Some("s3cret"));
+    let job = folder.job("out", "");
+    for (token, words) in [("", "needs a token"), ("other", "refused the token")] {
+        cluster.command(&["jobs"]).env("SKERRY_TOKEN", token).run().fails(2, words);
+        cluster.submit(&job).env("SKERRY_TOKEN", token).run().fails(2, words);
+        let run = ["run", "--coordinator", &cluster.url];
+        worker().args(run).env("SKERRY_TOKEN", token).run().fails(2, words);
+    }
+    let worker = cluster.add_worker(&[]);
+    cluster.submit(&job).run().succeeds();
+    for log in [worker.terminate(), cluster.server.terminate()] {
+        assert!(!log.succeeds().stderr.contains("s3cret"));
+    }
+}
+
+#[test]
+fn only_a_free_loopback_address_and_an_unused_state_folder_are_accepted() {
+    let (folder, cluster) = (JobFolder::empty(), Cluster::start());
+    let serve =
+        |listen: &str| folder.command(&["serve", "--state", "state", "--listen", listen]).run();
+    // The port is this test's own and is taken, so nothing could listen even if the guard failed.
+    serve(&cluster.url.replace("http://127.0.0.1", "0.0.0.0")).fails(2, "not a loopback address");
+    serve(&cluster.url).fails(2, "cannot listen");
+    assert!(!folder.path("state").exists());
+
+    let mut second = folder.command(&["serve", "--listen", "127.0.0.1:0", "--state"]);
+    second.arg(cluster.state.path()).run().fails(2, "in use by another coordinator");
+}
+
+#[test]
+fn it_stops_cleanly_with_streams_open_and_leaves_no_blocks() {
+    let (folder, cluster) = (JobFolder::with_tracker(50), Cluster::start());
+    let mut frozen = cluster.add_worker(&[]);
+    frozen.freeze();
+    let mut submit = cluster.submit(&folder.job("out", "")).start();
+    submit.wait_for_line("read: ");
+
+    let Cluster { server, state, .. } = cluster;
+    server.terminate().succeeds();
+    submit.finish().fails(3, "the coordinator was stopped");
+    assert_eq!(names_in(state.path()), ["skerry-state"]);
+}
+
+#[test]
+fn after_a_crash_workers_come_back_and_only_stale_blocks_are_removed() {
+    let (folder, cluster) = (JobFolder::with_tracker(50), Cluster::start());
+    let mut worker = cluster.add_worker(&[]);
+    let job = cluster.submit(&folder.job("before", "")).arg("--json").run().succeeds().json();
+    let job = job["id"].as_str().unwrap();
+
+    let Cluster { server, state, url, .. } = cluster;
+    server.kill();
+    worker.wait_for_line("waiting for a coordinator");
+    folder.command(&["jobs", "--server", &url]).run().fails(2, "cannot reach a coordinator");
+    let mine = [format!("blocks/{job}/notes"), "blocks/notes".into(), "notes".into()];
+    mine.iter().for_each(|name| fs::write(state.path().join(name), "mine").unwrap());
+    assert!(result_files(state.path()).len() > mine.len() + 1);
+
+    let cluster = Cluster::start_with(state, &url, None);
+    let left = result_files(cluster.state.path());
+    assert_eq!(Vec::from_iter(left.into_keys().filter(|name| name != "skerry-state")), mine);
+    cluster.command(&["status", job]).run().fails(2, "there is no job");
+    cluster.submit(&folder.job("after", "")).run().succeeds();
+    folder.assert_same_results("before", "after");
+}
