@@ -1,1 +1,11 @@
-//! Benchmark tools.
+//! The parts of the benchmarks that need Skerry's own crates, and a generator of trackers.
+
+pub mod fit;
+pub mod generator;
+pub mod profile;
+pub mod random;
+pub mod timing;
+pub mod tracker;
+
+/// A result whose error is a message for the user.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
