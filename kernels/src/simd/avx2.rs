@@ -4,7 +4,8 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{KEEP_SLACK, Simd, WordFilter};
+use super::portable::Portable;
+use super::{KEEP_SLACK, Simd, WordFilter, carries};
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
 #[derive(Clone, Copy)]
@@ -117,6 +118,28 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn add_products(self, sums: &mut [u32; 64], rows: [&[i16; 64]; 2], weights: [i16; 2]) {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+        unsafe {
+            let weights = _mm256_set1_epi32(transmute::<[i16; 2], i32>(weights));
+            let a = transmute::<[i16; 64], [__m256i; 4]>(*rows[0]);
+            let b = transmute::<[i16; 64], [__m256i; 4]>(*rows[1]);
+            let [mut low, mut high] = transmute::<[u32; 64], [[__m256i; 4]; 2]>(*sums);
+            for i in 0..4 {
+                low[i] = _mm256_add_epi32(
+                    low[i],
+                    _mm256_madd_epi16(_mm256_unpacklo_epi16(a[i], b[i]), weights),
+                );
+                high[i] = _mm256_add_epi32(
+                    high[i],
+                    _mm256_madd_epi16(_mm256_unpackhi_epi16(a[i], b[i]), weights),
+                );
+            }
+            *sums = transmute::<[[__m256i; 4]; 2], [u32; 64]>([low, high]);
+        }
+    }
+
+    #[inline(always)]
     fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
         assert!(kept.len() >= words.len() + KEEP_SLACK);
         let quarters = filter.as_chunks::<8>().0;
@@ -153,6 +176,47 @@ impl Simd for Avx2 {
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
+        // SAFETY: `self` proves the features, and any 64 bytes are two vectors or a `[u64; 8]`.
+        unsafe {
+            let [mut bits, mask] = transmute::<[[u64; 8]; 2], [[__m256i; 2]; 2]>([*state, *mask]);
+            let (mut sums, mut overflowed, mut all_ones) = (bits, 0, 0);
+            for half in 0..2 {
+                let matched = _mm256_and_si256(bits[half], mask[half]);
+                sums[half] = _mm256_add_epi64(bits[half], matched);
+                let over = _mm256_or_si256(matched, _mm256_andnot_si256(sums[half], bits[half]));
+                let full = _mm256_cmpeq_epi64(sums[half], _mm256_set1_epi64x(-1));
+                overflowed |= _mm256_movemask_pd(_mm256_castsi256_pd(over)) << (4 * half);
+                all_ones |= _mm256_movemask_pd(_mm256_castsi256_pd(full)) << (4 * half);
+            }
+            let carries = carries(overflowed as u8, all_ones as u8, carry);
+            let shifts = [_mm256_setr_epi64x(0, 1, 2, 3), _mm256_setr_epi64x(4, 5, 6, 7)];
+            for half in 0..2 {
+                let own = _mm256_srlv_epi64(_mm256_set1_epi64x(carries.into()), shifts[half]);
+                let sum =
+                    _mm256_add_epi64(sums[half], _mm256_and_si256(own, _mm256_set1_epi64x(1)));
+                bits[half] = _mm256_or_si256(sum, _mm256_andnot_si256(mask[half], bits[half]));
+            }
+            *state = transmute::<[__m256i; 2], [u64; 8]>(bits);
+            carries >> 8 != 0
+        }
+    }
+
+    #[inline(always)]
+    fn common_prefix(self, a: &[u32], b: &[u32]) -> usize {
+        let mut count = 0;
+        for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+            // SAFETY: `self` proves the features.
+            let equal = self.signs(unsafe { _mm256_cmpeq_epi32(self.load(a), self.load(b)) });
+            if equal != u8::MAX {
+                return count + equal.trailing_ones() as usize;
+            }
+            count += 8;
+        }
+        count + Portable.common_prefix(&a[count..], &b[count..])
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{KEEP_SLACK, Simd, WordFilter};
+use super::{KEEP_SLACK, Simd, WordFilter, carries};
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
 #[derive(Clone, Copy)]
@@ -73,6 +73,28 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn add_products(self, sums: &mut [u32; 64], rows: [&[i16; 64]; 2], weights: [i16; 2]) {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+        unsafe {
+            let weights = _mm512_set1_epi32(transmute::<[i16; 2], i32>(weights));
+            let a = transmute::<[i16; 64], [__m512i; 2]>(*rows[0]);
+            let b = transmute::<[i16; 64], [__m512i; 2]>(*rows[1]);
+            let [mut low, mut high] = transmute::<[u32; 64], [[__m512i; 2]; 2]>(*sums);
+            for i in 0..2 {
+                low[i] = _mm512_add_epi32(
+                    low[i],
+                    _mm512_madd_epi16(_mm512_unpacklo_epi16(a[i], b[i]), weights),
+                );
+                high[i] = _mm512_add_epi32(
+                    high[i],
+                    _mm512_madd_epi16(_mm512_unpackhi_epi16(a[i], b[i]), weights),
+                );
+            }
+            *sums = transmute::<[[__m512i; 2]; 2], [u32; 64]>([low, high]);
+        }
+    }
+
+    #[inline(always)]
     fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
         assert!(kept.len() >= words.len() + KEEP_SLACK);
         let mut count = 0;
@@ -97,6 +119,27 @@ impl Simd for Avx512 {
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
+        // SAFETY: `self` proves the features, and any 64 bytes are a vector or a `[u64; 8]`.
+        unsafe {
+            let [bits, mask] = transmute::<[[u64; 8]; 2], [__m512i; 2]>([*state, *mask]);
+            let (sum, ones) =
+                (_mm512_add_epi64(bits, _mm512_and_si512(bits, mask)), _mm512_set1_epi64(-1));
+            let carries = carries(
+                _mm512_cmplt_epu64_mask(sum, bits),
+                _mm512_cmpeq_epi64_mask(sum, ones),
+                carry,
+            );
+            let sum = _mm512_mask_sub_epi64(sum, carries as u8, sum, ones);
+            *state = transmute::<__m512i, [u64; 8]>(_mm512_or_si512(
+                sum,
+                _mm512_andnot_si512(mask, bits),
+            ));
+            carries >> 8 != 0
+        }
     }
 
     #[inline(always)]

@@ -8,12 +8,15 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod portable;
+mod scalar;
+
+pub(crate) use self::scalar::subsequence_step;
 
 use crate::Isa;
 use crate::isa::Level;
 
 /// Aligns its contents to a cache line, so that no vector load straddles two.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(crate) struct Aligned<T>(pub T);
 
@@ -22,6 +25,12 @@ pub(crate) type WordFilter = [u32; 32];
 
 /// How many words past those that it keeps [`Simd::keep_marked`] may overwrite.
 pub(crate) const KEEP_SLACK: usize = 16;
+
+/// Where a row for [`Simd::add_products`] keeps its element for sum `index`: the order in which
+/// vectors of any width interleave two rows.
+pub(crate) const fn paired_place(index: usize) -> usize {
+    index % 32 / 4 * 8 + index / 32 * 4 + index % 4
+}
 
 /// Proof that this CPU has an instruction set. In a mask, bit `i` stands for element `i`.
 pub(crate) trait Simd: Copy {
@@ -43,6 +52,23 @@ pub(crate) trait Simd: Copy {
     /// Turns bit planes into bytes: bit `p` of byte `i` is bit `i` of `planes[p]`.
     fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64];
 
+    /// Adds to `sums[i]` each row's element [`paired_place`]`(i)` times its weight.
+    #[inline(always)]
+    fn add_products(self, sums: &mut [u32; 64], rows: [&[i16; 64]; 2], weights: [i16; 2]) {
+        let (low, high) = sums.split_at_mut(32);
+        let fours = low.as_chunks_mut::<4>().0.iter_mut().zip(high.as_chunks_mut::<4>().0);
+        for ((low, high), (a, b)) in
+            fours.zip(rows[0].as_chunks::<8>().0.iter().zip(rows[1].as_chunks::<8>().0))
+        {
+            let product = |i: usize| {
+                (i32::from(a[i]) * i32::from(weights[0]) + i32::from(b[i]) * i32::from(weights[1]))
+                    as u32
+            };
+            *low = std::array::from_fn(|i| low[i] + product(i));
+            *high = std::array::from_fn(|i| high[i] + product(i + 4));
+        }
+    }
+
     /// Copies the words that are in `filter` to the start of `kept`, and counts them.
     ///
     /// # Panics
@@ -55,6 +81,12 @@ pub(crate) trait Simd: Copy {
             count += (filter[word as usize / 32 % 32] >> (word % 32) & 1) as usize;
         }
         count
+    }
+
+    /// [`subsequence_step`] on eight limbs.
+    #[inline(always)]
+    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
+        subsequence_step(state, mask, carry)
     }
 
     /// How many words `a` and `b` begin with in common.
@@ -85,6 +117,14 @@ pub(crate) fn dispatch<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
         #[cfg(not(target_arch = "x86_64"))]
         Level::Avx512 | Level::Avx2 => kernel.run(portable::Portable),
     }
+}
+
+/// Which limbs of a wide sum take a carry, and above them the carry out, given the limbs that
+/// overflowed by themselves and those that are all ones, which pass a carry on.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn carries(overflowed: u8, all_ones: u8, carry: bool) -> u32 {
+    (2 * u32::from(overflowed) + u32::from(carry) + u32::from(all_ones)) ^ u32::from(all_ones)
 }
 
 /// The positions of a mask's bits, lowest first.

@@ -25,6 +25,8 @@ pub(super) struct Columns {
     pub span: Range<u32>,
     pub reports: Vec<u32>,
     pub lengths: Vec<u32>,
+    /// Where each column's words are, for [`Corpus::span`].
+    pub spans: Vec<Range<usize>>,
 }
 
 impl Columns {
@@ -32,7 +34,8 @@ impl Columns {
         let mut reports: Vec<u32> = span.clone().collect();
         reports.sort_by_key(|&report| corpus.length(report));
         let lengths = reports.iter().map(|&report| corpus.length(report)).collect();
-        Self { span, reports, lengths }
+        let spans = reports.iter().map(|&report| corpus.place(report)).collect();
+        Self { span, reports, lengths, spans }
     }
 
     #[inline]

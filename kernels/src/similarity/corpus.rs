@@ -1,5 +1,7 @@
 //! A whole tracker as word ids, in time order.
 
+use std::ops::Range;
+
 use super::weights::{self, Vector};
 use super::{Hit, Measure, Score, Weighting};
 
@@ -75,7 +77,19 @@ impl Corpus {
     /// A report's words, renumbered.
     #[inline]
     pub fn words(&self, report: u32) -> &[u32] {
-        &self.words[self.offsets[report as usize]..self.offsets[report as usize + 1]]
+        self.span(&self.place(report))
+    }
+
+    /// Where a report's words are.
+    #[inline]
+    pub(super) fn place(&self, report: u32) -> Range<usize> {
+        self.offsets[report as usize]..self.offsets[report as usize + 1]
+    }
+
+    /// The words at a [`place`](Self::place).
+    #[inline]
+    pub(super) fn span(&self, place: &Range<usize>) -> &[u32] {
+        &self.words[place.clone()]
     }
 
     /// A report's number of words.

@@ -6,7 +6,7 @@ use super::postings::{Postings, by_word};
 use super::tile::Tile;
 use super::weights::{COSINE_ONE, FINE_BITS, Vector, cosine_value};
 use super::{Corpus, Stopped};
-use crate::simd::{Aligned, Simd};
+use crate::simd::{Aligned, Simd, paired_place};
 
 /// A word in more than one column in this many is cheaper as a dense row than as a list.
 const DENSE_SHARE: usize = 16;
@@ -14,7 +14,7 @@ const DENSE_SHARE: usize = 16;
 pub(super) struct Index {
     /// Each entry is a column and its coarse weight.
     coarse: Postings<(u16, i16)>,
-    /// For each group of columns in turn, every dense row's weights.
+    /// For each group of columns in turn, every dense row's weights, in [`paired_place`] order.
     dense: Vec<Aligned<[i16; GROUP]>>,
     /// The rare columns whose weights need more than 15 bits, which `coarse` leaves out.
     fine: Postings<(u16, u32)>,
@@ -53,7 +53,7 @@ impl Index {
         for (row, entries) in rows.iter().enumerate() {
             for &(column, weight) in entries {
                 let column = usize::from(column);
-                dense[column / GROUP * rows.len() + row].0[column % GROUP] = weight;
+                dense[column / GROUP * rows.len() + row].0[paired_place(column % GROUP)] = weight;
             }
         }
         Self { coarse, dense, fine, fine_columns }
@@ -67,6 +67,7 @@ impl Index {
     #[inline(always)]
     fn coarse_products(
         &self,
+        simd: impl Simd,
         row: &Vector,
         groups: usize,
         dense: &mut Vec<(u32, i16)>,
@@ -84,13 +85,16 @@ impl Index {
                 values[usize::from(column) % COLUMNS] += weight * other as u32;
             }
         }
+        dense.resize(dense.len().next_multiple_of(2), (0, 0));
         for (group, values) in values.as_chunks_mut::<GROUP>().0[..groups].iter_mut().enumerate() {
             let rows = self.dense_group(group);
             let mut sums = *values;
-            for &(row, weight) in &*dense {
-                for (sum, &other) in sums.iter_mut().zip(&rows[row as usize].0) {
-                    *sum += (i32::from(weight) * i32::from(other)) as u32;
-                }
+            for &[(a, a_weight), (b, b_weight)] in dense.as_chunks().0 {
+                simd.add_products(
+                    &mut sums,
+                    [&rows[a as usize].0, &rows[b as usize].0],
+                    [a_weight, b_weight],
+                );
             }
             for (value, sum) in values.iter_mut().zip(sums) {
                 *value = sum.min(COSINE_ONE);
@@ -104,9 +108,12 @@ impl Index {
             let Some(found) = self.coarse.find(term.word) else { continue };
             let product = |other: i16| u64::from(term.weight) * ((other as u64) << FINE_BITS);
             for row in found.dense_rows {
-                let weights =
-                    (0..groups).flat_map(|group| &self.dense_group(group)[row as usize].0);
-                sums.iter_mut().zip(weights).for_each(|(sum, &other)| *sum += product(other));
+                for (column, sum) in sums[..groups * GROUP].iter_mut().enumerate() {
+                    *sum += product(
+                        self.dense_group(column / GROUP)[row as usize].0
+                            [paired_place(column % GROUP)],
+                    );
+                }
             }
             for &(column, other) in found.listed {
                 sums[usize::from(column)] += product(other);
@@ -161,7 +168,7 @@ impl<'a> Batch<'a> for Cosine<'a> {
             } else {
                 simd.vectorize(
                     #[inline(always)]
-                    || index.coarse_products(row, groups, &mut self.dense, values),
+                    || index.coarse_products(simd, row, groups, &mut self.dense, values),
                 );
             }
             if !index.fine_columns.is_empty() {

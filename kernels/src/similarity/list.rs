@@ -68,6 +68,11 @@ impl List {
         ((floor * scale + 0.9999) as u32).max(1)
     }
 
+    /// A length above which no column enters with a common length of `value`.
+    pub fn longest_admitted(&self, value: u32) -> u32 {
+        ((f64::from(2 * value) / self.floor() + 0.0001) as u32).saturating_sub(self.length)
+    }
+
     /// The next floor to sweep a tile with, or `None` after the last.
     ///
     /// A warm list sweeps once, by its own floor. A cold one sweeps by falling floors, so that it

@@ -35,13 +35,16 @@ pub(super) fn by_word<T: Copy + Default>(entries: &[(u32, T)], mut visit: impl F
 }
 
 /// A word's place in an index that stores common words as dense rows and the rest as lists.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Place {
     start: u32,
     listed: u16,
     dense_rows: u16,
     first_dense_row: u32,
 }
+
+/// The commonest words are looked up by number, and only the rest by hash.
+const COMMON: usize = 4096;
 
 /// What a tile holds of one word.
 pub(super) struct Found<'a, T> {
@@ -52,7 +55,8 @@ pub(super) struct Found<'a, T> {
 /// The dictionary and lists of one tile. The owner keeps the dense rows.
 #[derive(Default)]
 pub(super) struct Postings<T> {
-    places: HashMap<u32, Place>,
+    common: Vec<Place>,
+    rare: HashMap<u32, Place>,
     lists: Vec<T>,
     dense_rows: u32,
 }
@@ -64,8 +68,13 @@ impl<T> Postings<T> {
         self.lists.extend(entries);
         let listed = (self.lists.len() - start) as u16;
         let first_dense_row = self.dense_rows;
-        self.places
-            .insert(word, Place { start: start as u32, listed, dense_rows, first_dense_row });
+        let place = Place { start: start as u32, listed, dense_rows, first_dense_row };
+        if (word as usize) < COMMON {
+            self.common.resize(self.common.len().max(word as usize + 1), Place::default());
+            self.common[word as usize] = place;
+        } else {
+            self.rare.insert(word, place);
+        }
         self.dense_rows += u32::from(dense_rows);
     }
 
@@ -79,7 +88,7 @@ impl<T> Postings<T> {
 
     #[inline(always)]
     pub fn find(&self, word: u32) -> Option<Found<'_, T>> {
-        let place = self.places.get(&word)?;
+        let place = self.common.get(word as usize).or_else(|| self.rare.get(&word))?;
         Some(Found {
             dense_rows: place.first_dense_row..place.first_dense_row + u32::from(place.dense_rows),
             listed: &self.lists[place.start as usize..][..usize::from(place.listed)],

@@ -1,158 +1,142 @@
-//! One row of any length against a few chosen columns, interleaved to hide each step's latency.
+//! One row of any length against a few chosen columns.
 
-use std::array::from_fn;
-
-use super::slots::Slots;
-use crate::simd::{KEEP_SLACK, Simd};
+use super::kept::Kept;
+use super::matches::Matches;
+use crate::simd::{Simd, subsequence_step};
 use crate::similarity::Corpus;
 
 /// The columns in one call.
 pub(super) const CANDIDATES: usize = 4;
 
-/// The 64-bit limbs in a stripe. A longer row goes stripe by stripe, passing carries on.
-const LIMBS: usize = 4;
-const STRIPE: usize = 64 * LIMBS;
+/// The words of a row that one pass over the columns takes, as eight limbs.
+const STRIPE: usize = 512;
+
+/// The words of a row whose masks are held at once. A longer row swaps its sections in and out,
+/// since masks for all of it would take memory that grows with the square of its length.
+const SECTION: usize = 8 * STRIPE;
+
+/// The longest row that goes faster through scalar registers than through a vector.
+const SHORT: usize = 128;
 
 pub(super) struct ManyColumns<'a> {
-    corpus: &'a Corpus,
-    row: Option<u32>,
-    slots: Slots,
-    /// By slot: where the stripe in hand holds that word.
-    masks: Vec<[u64; LIMBS]>,
-    kept: [Vec<u32>; CANDIDATES],
-    carries: [Vec<bool>; CANDIDATES],
+    row: &'a [u32],
+    /// The whole row if it is one section; otherwise empty between calls.
+    matches: Matches<u64>,
+    kept: Kept<CANDIDATES>,
+    carries: Vec<[bool; CANDIDATES]>,
 }
 
 impl<'a> ManyColumns<'a> {
-    pub fn new(corpus: &'a Corpus) -> Self {
-        Self {
-            corpus,
-            row: None,
-            // The word past the vocabulary is in no row, and pads the shorter columns.
-            slots: Slots::new(corpus.vocabulary() + 1),
-            masks: Vec::new(),
-            kept: Default::default(),
-            carries: Default::default(),
+    pub fn new(corpus: &Corpus) -> Self {
+        Self { row: &[], matches: Matches::new(corpus), kept: Kept::new(), carries: Vec::new() }
+    }
+
+    fn load(&mut self, row: &'a [u32]) {
+        self.row = row;
+        let held = if row.len() <= SHORT {
+            SHORT
+        } else {
+            row.len().next_multiple_of(STRIPE).min(SECTION)
+        };
+        self.matches.reset(held / 64, std::iter::once(row));
+        if row.len() <= SECTION {
+            toggle(&mut self.matches, row);
         }
     }
 
-    #[inline]
-    pub fn set_row(&mut self, row: u32) {
-        if self.row.replace(row) != Some(row) {
-            self.load(self.corpus.words(row));
-        }
-    }
-
-    fn load(&mut self, words: &[u32]) {
-        self.slots.clear();
-        self.slots.add(words);
-        self.masks.clear();
-        self.masks.resize(self.slots.len(), [0; LIMBS]);
-        if words.len() <= STRIPE {
-            self.toggle(words);
-        }
-    }
-
-    /// Puts a stripe into the masks, or takes it out again.
-    fn toggle(&mut self, stripe: &[u32]) {
-        for (place, &word) in stripe.iter().enumerate() {
-            self.masks[self.slots.get(word)][place / 64 % LIMBS] ^= 1 << (place % 64);
-        }
-    }
-
-    /// The row's common length with each of up to [`CANDIDATES`] reports.
-    pub fn lengths(&mut self, simd: impl Simd, reports: &[u32]) -> [u32; CANDIDATES] {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let counts = self.keep(simd, reports);
-                let row = self.row.map_or(&[][..], |row| self.corpus.words(row));
-                match row.len() {
-                    ..=64 => self.interleaved::<1>(counts),
-                    65..=128 => self.interleaved::<2>(counts),
-                    129..=STRIPE => self.interleaved::<LIMBS>(counts),
-                    _ => self.striped(row, counts),
-                }
-            },
-        )
-    }
-
-    /// Drops from each report the words that the row lacks, and counts what is left.
+    /// The common length of `row`, which is not empty, with each of up to [`CANDIDATES`] columns.
     #[inline(always)]
-    fn keep(&mut self, simd: impl Simd, reports: &[u32]) -> [usize; CANDIDATES] {
-        let longest =
-            reports.iter().map(|&report| self.corpus.words(report).len()).max().unwrap_or(0);
-        if self.kept[0].len() < longest + KEEP_SLACK {
-            self.kept.iter_mut().for_each(|kept| kept.resize(longest + KEEP_SLACK, 0));
+    pub fn lengths(
+        &mut self,
+        simd: impl Simd,
+        row: &'a [u32],
+        columns: impl Iterator<Item = &'a [u32]> + Clone,
+    ) -> [u32; CANDIDATES] {
+        if !std::ptr::eq(row, self.row) {
+            self.load(row);
         }
-        let mut counts = [0; CANDIDATES];
-        for ((count, kept), &report) in counts.iter_mut().zip(&mut self.kept).zip(reports) {
-            *count = self.slots.keep(simd, self.corpus.words(report), kept);
+        let matches = &mut self.matches;
+        let kept = self.kept.fill(simd, matches, columns);
+        // As many columns side by side as the registers can hold the states of.
+        match row.len() {
+            ..=64 => short_row::<1, 4>(matches, kept),
+            65..=SHORT => short_row::<2, 2>(matches, kept),
+            _ => simd.vectorize(
+                #[inline(always)]
+                || long_row(simd, matches, kept, row, &mut self.carries),
+            ),
         }
-        counts
     }
+}
 
-    #[inline(always)]
-    fn interleaved<const N: usize>(&mut self, counts: [usize; CANDIDATES]) -> [u32; CANDIDATES] {
-        let steps = counts.into_iter().max().unwrap_or(0);
-        let padding = [self.corpus.vocabulary() as u32; KEEP_SLACK];
-        for (kept, count) in self.kept.iter_mut().zip(counts) {
-            let mut end = count;
-            loop {
-                kept[end..][..KEEP_SLACK].copy_from_slice(&padding);
-                end += KEEP_SLACK;
-                if end >= steps {
-                    break;
-                }
-            }
-        }
-        let kept: [&[u32]; CANDIDATES] = from_fn(|lane| &self.kept[lane][..steps]);
-        let mut states = [[u64::MAX; N]; CANDIDATES];
+/// Puts a section into the masks, or takes it out again.
+fn toggle(matches: &mut Matches<u64>, section: &[u32]) {
+    for (place, &word) in section.iter().enumerate() {
+        matches.get_mut(word)[place / 64] ^= 1 << (place % 64);
+    }
+}
+
+/// Not inlined, so that its loop has every register to itself.
+#[inline(never)]
+fn short_row<const N: usize, const SIDE: usize>(
+    matches: &Matches<u64>,
+    kept: [&[u32]; CANDIDATES],
+) -> [u32; CANDIDATES] {
+    let (mask, mut lengths) = (matches.reader(0..N), [0; CANDIDATES]);
+    for (lengths, kept) in
+        lengths.as_chunks_mut::<SIDE>().0.iter_mut().zip(kept.as_chunks::<SIDE>().0)
+    {
+        let steps = kept[0].len();
+        let kept = kept.map(|kept| &kept[..steps]);
+        let mut states = [[u64::MAX; N]; SIDE];
         for index in 0..steps {
             for (state, kept) in states.iter_mut().zip(kept) {
-                step(state, &self.masks[self.slots.get(kept[index])], false);
+                subsequence_step(state, mask(kept[index]), false);
             }
         }
-        from_fn(|lane| common(&states[lane]))
+        *lengths = states.map(common);
     }
+    lengths
+}
 
-    #[inline(always)]
-    fn striped(&mut self, row: &[u32], counts: [usize; CANDIDATES]) -> [u32; CANDIDATES] {
-        for ((kept, carries), count) in self.kept.iter_mut().zip(&mut self.carries).zip(counts) {
-            kept[..count].iter_mut().for_each(|word| *word = self.slots.get(*word) as u32);
-            carries.clear();
-            carries.resize(count, false);
+/// Goes stripe by stripe, passing each step's carry on to the next stripe.
+#[inline(always)]
+fn long_row(
+    simd: impl Simd,
+    matches: &mut Matches<u64>,
+    kept: [&[u32]; CANDIDATES],
+    row: &[u32],
+    carries: &mut Vec<[bool; CANDIDATES]>,
+) -> [u32; CANDIDATES] {
+    carries.clear();
+    carries.resize(kept[0].len(), [false; CANDIDATES]);
+    let kept = kept.map(|kept| &kept[..carries.len()]);
+    let (mut lengths, swapped) = ([0; CANDIDATES], row.len() > SECTION);
+    for section in row.chunks(SECTION) {
+        if swapped {
+            toggle(matches, section);
         }
-        let mut lengths = [0; CANDIDATES];
-        for stripe in row.chunks(STRIPE) {
-            self.toggle(stripe);
-            for ((length, slots), carries) in
-                lengths.iter_mut().zip(&self.kept).zip(&mut self.carries)
-            {
-                let mut state = [u64::MAX; LIMBS];
-                for (carry, &slot) in carries.iter_mut().zip(slots) {
-                    *carry = step(&mut state, &self.masks[slot as usize], *carry);
+        for stripe in 0..section.len().div_ceil(STRIPE) {
+            let (mask, mut states) =
+                (matches.reader(8 * stripe..8 * stripe + 8), [[u64::MAX; 8]; CANDIDATES]);
+            for (index, carries) in carries.iter_mut().enumerate() {
+                for side in 0..CANDIDATES {
+                    let mask = &mask(kept[side][index]).as_chunks().0[0];
+                    carries[side] = simd.subsequence_step(&mut states[side], mask, carries[side]);
                 }
-                *length += common(&state);
             }
-            self.toggle(stripe);
+            for (length, state) in lengths.iter_mut().zip(states) {
+                *length += common(state);
+            }
         }
-        lengths
+        if swapped {
+            toggle(matches, section);
+        }
     }
+    lengths
 }
 
 #[inline(always)]
-fn step<const N: usize>(state: &mut [u64; N], mask: &[u64; LIMBS], mut carry: bool) -> bool {
-    for (limb, &mask) in state.iter_mut().zip(mask) {
-        let (matched, sum);
-        matched = *limb & mask;
-        (sum, carry) = limb.carrying_add(matched, carry);
-        *limb = sum | (*limb ^ matched);
-    }
-    carry
-}
-
-#[inline(always)]
-fn common(state: &[u64]) -> u32 {
+fn common<const N: usize>(state: [u64; N]) -> u32 {
     state.iter().map(|limb| limb.count_zeros()).sum()
 }

@@ -1,113 +1,108 @@
-//! Many rows at once, one to a vector lane, against every column of a tile.
+//! Sixteen rows at once, one to a vector lane, against every column of a tile.
 
-use super::slots::Slots;
-use crate::simd::{Aligned, KEEP_SLACK, Simd};
+use super::kept::{Kept, prefetch};
+use super::matches::Matches;
+use crate::simd::{Aligned, Simd};
 use crate::similarity::Corpus;
 use crate::similarity::columns::{COLUMNS, Columns};
 
+/// The rows in one call. With more, their masks would not fit the L1 cache.
+pub(super) const ROWS: usize = 16;
+
 /// The most words in a row. The table of masks grows with the square of this.
-pub(super) const LONGEST: u32 = 1024;
+pub(super) const LONGEST: u32 = 2048;
 
 /// The distance between two rows' values; not a power of two, lest they all share a cache set.
 const STRIDE: usize = COLUMNS + 16;
 
-/// One limb of each of eight rows.
-type Limbs = Aligned<[u64; 8]>;
-
-/// The rows in one call: four registers' worth, which hides a step's latency.
-pub(super) fn lanes<S: Simd>(_: S) -> usize {
-    4 * S::LANES
-}
+/// One limb of each row.
+type Limb = Aligned<[u32; ROWS]>;
 
 pub(super) struct ManyRows<'a> {
     corpus: &'a Corpus,
-    slots: Slots,
-    /// By slot, then limb, then row.
-    masks: Vec<Limbs>,
-    kept: Vec<u32>,
-    values: Vec<u32>,
+    matches: Matches<Limb>,
+    values: Box<[[u32; STRIDE]; ROWS]>,
 }
 
 impl<'a> ManyRows<'a> {
     pub fn new(corpus: &'a Corpus) -> Self {
-        Self {
-            corpus,
-            slots: Slots::new(corpus.vocabulary()),
-            masks: Vec::new(),
-            kept: Vec::new(),
-            values: Vec::new(),
-        }
+        Self { corpus, matches: Matches::new(corpus), values: Box::new([[0; STRIDE]; ROWS]) }
     }
 
-    /// For each of up to [`lanes`] rows, its common length with each column.
-    pub fn lengths(
+    /// For each of up to [`ROWS`] rows, its common length with each column.
+    pub fn lengths<S: Simd>(
         &mut self,
-        simd: impl Simd,
+        simd: S,
         rows: &[u32],
         columns: &Columns,
     ) -> impl Iterator<Item = &mut [u32]> {
-        match lanes(simd) / 8 {
-            4 => self.run::<4>(simd, rows, columns),
-            2 => self.run::<2>(simd, rows, columns),
-            _ => self.run::<1>(simd, rows, columns),
-        }
-        self.values.chunks_mut(STRIDE).map(|values| &mut values[..COLUMNS])
-    }
-
-    /// Scores `8 * WIDE` lanes.
-    fn run<const WIDE: usize>(&mut self, simd: impl Simd, rows: &[u32], columns: &Columns) {
         let corpus = self.corpus;
         let limbs =
-            rows.iter().map(|&row| corpus.words(row).len().div_ceil(64)).max().unwrap_or(0).max(1);
-        self.slots.clear();
-        rows.iter().for_each(|&row| self.slots.add(corpus.words(row)));
-        self.masks.clear();
-        self.masks.resize(self.slots.len() * limbs * WIDE, Aligned([0; 8]));
+            rows.iter().fold(1, |limbs, &row| corpus.words(row).len().div_ceil(32).max(limbs));
+        self.matches.reset(limbs, rows.iter().map(|&row| corpus.words(row)));
         for (lane, &row) in rows.iter().enumerate() {
             for (place, &word) in corpus.words(row).iter().enumerate() {
-                let limb = self.slots.get(word) * limbs + place / 64;
-                self.masks[limb * WIDE + lane / 8].0[lane % 8] |= 1 << (place % 64);
+                self.matches.get_mut(word)[place / 32].0[lane] |= 1 << (place % 32);
             }
         }
-        self.values.resize(8 * WIDE * STRIDE, 0);
-        self.kept
-            .resize(columns.lengths.last().map_or(0, |&longest| longest as usize) + KEEP_SLACK, 0);
-        let start = [Aligned([u64::MAX; 8]); WIDE];
+        // As many columns side by side as the registers can hold the states of.
+        match S::LANES {
+            8.. => self.by_limbs::<4>(simd, limbs, columns),
+
+            _ => self.by_limbs::<1>(simd, limbs, columns),
+        }
+        self.values.iter_mut().map(|values| &mut values[..COLUMNS])
+    }
+
+    fn by_limbs<const SIDE: usize>(&mut self, simd: impl Simd, limbs: usize, columns: &Columns) {
+        let start = [Aligned([u32::MAX; ROWS]); SIDE];
         match limbs {
-            1 => self.each_column(simd, columns, || [start; 1]),
-            2 => self.each_column(simd, columns, || [start; 2]),
-            _ => self.each_column(simd, columns, || vec![start; limbs]),
+            1 => self.run(simd, columns, || [start; 1]),
+            2 => self.run(simd, columns, || [start; 2]),
+            3 => self.run(simd, columns, || [start; 3]),
+            4 => self.run(simd, columns, || [start; 4]),
+            _ => self.run(simd, columns, || vec![start; limbs]),
         }
     }
 
-    /// A state of fixed size stays in registers.
-    fn each_column<const WIDE: usize, State: AsMut<[[Limbs; WIDE]]>>(
+    /// The state goes by limb, then column. One of fixed size stays in registers.
+    fn run<const SIDE: usize, State: AsMut<[[Limb; SIDE]]>>(
         &mut self,
         simd: impl Simd,
         columns: &Columns,
         start: impl Fn() -> State,
     ) {
+        let (corpus, matches, values) = (self.corpus, &self.matches, &mut *self.values);
+        let mut kept = Kept::<SIDE>::new();
         simd.vectorize(
             #[inline(always)]
             || {
-                let masks = self.masks.as_chunks::<WIDE>().0;
-                for (column, &report) in columns.reports.iter().enumerate() {
-                    let count = self.slots.keep(simd, self.corpus.words(report), &mut self.kept);
+                for (first, spans) in (0..).step_by(SIDE).zip(columns.spans.chunks(SIDE)) {
+                    for span in columns.spans.iter().skip(first + 2 * SIDE).take(SIDE) {
+                        prefetch(simd, corpus.span(span));
+                    }
+                    let kept = kept.fill(simd, matches, spans.iter().map(|span| corpus.span(span)));
                     let mut state = start();
                     let state = state.as_mut();
-                    for &word in &self.kept[..count] {
-                        step(state, &masks[self.slots.get(word) * state.len()..][..state.len()]);
+                    let (mask, steps) = (matches.reader(0..state.len()), kept[0].len());
+                    let kept = kept.map(|kept| &kept[..steps]);
+                    for index in 0..steps {
+                        let mut found = [&[][..]; SIDE];
+                        for (found, kept) in found.iter_mut().zip(kept) {
+                            *found = mask(kept[index]);
+                        }
+                        step(state, found);
                     }
-                    let mut lengths = [[0; 8]; WIDE];
-                    for limb in &*state {
-                        for (lengths, part) in lengths.iter_mut().zip(limb) {
-                            for (length, bits) in lengths.iter_mut().zip(part.0) {
+                    for side in 0..SIDE {
+                        let mut lengths = [0; ROWS];
+                        for limb in &*state {
+                            for (length, bits) in lengths.iter_mut().zip(limb[side].0) {
                                 *length += bits.count_zeros();
                             }
                         }
-                    }
-                    for (lane, &length) in lengths.as_flattened().iter().enumerate() {
-                        self.values[lane * STRIDE + column] = length;
+                        for (lane, length) in lengths.into_iter().enumerate() {
+                            values[lane][(first + side) % COLUMNS] = length;
+                        }
                     }
                 }
             },
@@ -116,19 +111,19 @@ impl<'a> ManyRows<'a> {
 }
 
 #[inline(always)]
-fn step<const WIDE: usize>(state: &mut [[Limbs; WIDE]], masks: &[[Limbs; WIDE]]) {
-    let mut carries = [[0; 8]; WIDE];
-    for (limb, mask) in state.iter_mut().zip(masks) {
-        for part in 0..WIDE {
-            let (bits, mask, carries) = (limb[part].0, mask[part].0, &mut carries[part]);
-            let mut next = [0; 8];
-            for lane in 0..8 {
+fn step<const SIDE: usize>(state: &mut [[Limb; SIDE]], masks: [&[Limb]; SIDE]) {
+    let mut carries = [[0; ROWS]; SIDE];
+    for (index, limb) in state.iter_mut().enumerate() {
+        for side in 0..SIDE {
+            let (bits, mask, carries) = (limb[side].0, masks[side][index].0, &mut carries[side]);
+            let mut next = [0; ROWS];
+            for lane in 0..ROWS {
                 let matched = bits[lane] & mask[lane];
                 let sum = bits[lane].wrapping_add(matched).wrapping_add(carries[lane]);
-                carries[lane] = (matched | (bits[lane] & !sum)) >> 63;
+                carries[lane] = (matched | (bits[lane] & !sum)) >> 31;
                 next[lane] = sum | (bits[lane] & !mask[lane]);
             }
-            limb[part].0 = next;
+            limb[side].0 = next;
         }
     }
 }

@@ -4,9 +4,10 @@
 //! the column's next word, a step is `v = (v + (v & m)) | (v & !m)`, and the zeros left at the end
 //! count the common words. A word that the row lacks changes nothing, so it is dropped first.
 
+mod kept;
 mod many_columns;
 mod many_rows;
-mod slots;
+mod matches;
 
 use self::many_columns::{CANDIDATES, ManyColumns};
 use self::many_rows::ManyRows;
@@ -57,18 +58,25 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                 continue;
             }
             let mut values = vec![0; COLUMNS];
-            self.many_columns.set_row(row);
+            // Long rows are slow enough that the pairs not scored, above all the row's own, matter.
+            let scored = |&report: &u32| {
+                if self.rows.against.includes(row, report) { corpus.words(report) } else { &[] }
+            };
             for (reports, values) in
                 columns.reports.chunks(CANDIDATES).zip(values.as_chunks_mut().0)
             {
                 self.rows.check_cancel()?;
-                *values = self.many_columns.lengths(simd, reports);
+                let words = reports.iter().map(scored);
+                *values = simd.vectorize(
+                    #[inline(always)]
+                    || self.many_columns.lengths(simd, corpus.words(row), words),
+                );
             }
             take(index, &mut values);
         }
         // Lanes run as long as their longest row.
         short.sort_by_key(|&row| corpus.length(row));
-        for rows in short.chunks(many_rows::lanes(simd)) {
+        for rows in short.chunks(many_rows::ROWS) {
             self.rows.check_cancel()?;
             for (row, values) in rows.iter().zip(self.many_rows.lengths(simd, rows, columns)) {
                 take((row - first) as usize, values);
@@ -85,7 +93,8 @@ impl<'a> Batch<'a> for Subsequence<'a> {
             }
             let counts = self.counter.count(simd, tile.shared(corpus), bag, columns.len());
             let (candidates, verifier) = (&mut self.candidates, &mut self.many_columns);
-            let length = corpus.length(list.row);
+            let row = corpus.words(list.row);
+            let words = |column: usize| corpus.span(&columns.spans[column]);
             simd.vectorize(
                 #[inline(always)]
                 || {
@@ -100,27 +109,27 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                                 ones(simd.bytes_at_least(group, u8::try_from(need).unwrap_or(MANY)))
                             {
                                 let bound = match std::mem::take(&mut group[lane]) {
-                                    MANY => length.min(columns.lengths[start + lane]),
+                                    MANY => (row.len() as u32).min(columns.lengths[start + lane]),
                                     count => count.into(),
                                 };
                                 candidates.push((start + lane, bound));
-                                simd.prefetch(corpus.words(columns.reports[start + lane]).as_ptr());
+                                kept::prefetch(simd, words(start + lane));
                             }
                         }
                         let mut rest = &candidates[..];
                         while !rest.is_empty() {
-                            let (mut chosen, mut reports, mut count) =
-                                ([0; CANDIDATES], [0; CANDIDATES], 0);
+                            let (mut chosen, mut count) = ([0; CANDIDATES], 0);
                             while count < CANDIDATES
                                 && let Some(&(column, bound)) = rest.split_off_first()
                             {
-                                (chosen[count], reports[count]) = (column, columns.reports[column]);
+                                chosen[count] = column;
                                 count += usize::from(list.admits(bound, columns, column));
                             }
                             if count > 0 {
-                                verifier.set_row(list.row);
-                                let lengths = verifier.lengths(simd, &reports[..count]);
-                                for (&column, length) in chosen[..count].iter().zip(lengths) {
+                                let chosen = chosen[..count].iter().copied();
+                                let lengths =
+                                    verifier.lengths(simd, row, chosen.clone().map(words));
+                                for (column, length) in chosen.zip(lengths) {
                                     list.offer(length, columns, column);
                                 }
                             }

@@ -1,0 +1,147 @@
+//! Seeded property tests: every instruction set, tile size and kind of search equals the reference.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+use skerry_kernels::Isa;
+use skerry_kernels::similarity::{
+    Against, Keep, MAX_TILE, Measure, Scorer, Search, Tuning, Weighting, check, reference,
+};
+
+use crate::support::{Expected, RUNNING, at_least, corpus, reports, rng};
+
+fn around(boundaries: &[usize]) -> Vec<usize> {
+    boundaries.iter().flat_map(|&length| [length - 1, length, length + 1]).collect()
+}
+
+#[test]
+fn at_each_length_boundary() {
+    for (seed, vocabulary) in [(1, 2), (2, 30), (3, 5000)] {
+        let mut lengths = around(&[1, 4, 16, 32, 64, 96, 128, 256, 512, 1024]);
+        lengths.shuffle(&mut rng(seed));
+        Expected::all_rows(&reports(seed, vocabulary, lengths))
+            .check(&[7, MAX_TILE], &[Keep::Top(3), at_least(0.2)]);
+    }
+}
+
+#[test]
+fn at_each_boundary_above_the_default_cap() {
+    let lengths = [around(&[2048, 4096]), vec![0, 40, 8193, 700]].concat();
+    Expected::all_rows(&reports(4, 400, lengths)).check(&[4], &[Keep::Top(2)]);
+}
+
+#[test]
+fn when_every_row_has_the_same_number_of_limbs() {
+    for length in around(&[32, 64, 96, 128, 160]) {
+        Expected::all_rows(&reports(5, 12, [length; 19])).check(&[MAX_TILE], &[Keep::Top(4)]);
+    }
+}
+
+#[test]
+fn on_random_trackers() {
+    for seed in 0..12 {
+        let mut rng = rng(seed);
+        let (count, longest) = (rng.random_range(1..120), 1 << rng.random_range(1..8));
+        let lengths: Vec<usize> = (0..count).map(|_| rng.random_range(0..=longest)).collect();
+        let reports = reports(seed, 3 << seed, lengths);
+        let weighting = if seed % 2 == 0 { Weighting::Counts } else { Weighting::TfIdf };
+        let keeps =
+            [Keep::Top(1), Keep::Top(20), Keep::Top(1000), at_least(0.0), at_least(rng.random())];
+        Expected::new(corpus(&reports, weighting), 0..count)
+            .check(&[1, rng.random_range(2..70), MAX_TILE], &keeps);
+    }
+}
+
+#[test]
+fn on_full_tiles_with_rare_words() {
+    let mut rng = rng(6);
+    let lengths: Vec<usize> = (0..2 * MAX_TILE + 30).map(|_| rng.random_range(0..60)).collect();
+    let corpus = corpus(&reports(6, 200_000, lengths), Weighting::TfIdf);
+    let rows = 2 * MAX_TILE - 20..2 * MAX_TILE + 20;
+    Expected::new(corpus, rows)
+        .check(&[513, MAX_TILE], &[Keep::Top(20), Keep::Top(500), at_least(0.15)]);
+}
+
+#[test]
+fn on_repeated_words() {
+    let mut reports = Vec::new();
+    for length in [1, 2, 17, 64, 254, 255, 256, 257, 600] {
+        for period in [1, 2, 3, 19] {
+            reports.push((0..length).map(|place| place % period).collect::<Vec<u32>>());
+        }
+    }
+    Expected::all_rows(&reports).check(&[5, MAX_TILE], &[Keep::Top(2), at_least(0.9)]);
+}
+
+#[test]
+fn on_ties() {
+    let distinct = reports(7, 6, [3, 3, 4, 6, 6, 8, 12]);
+    let reports: Vec<Vec<u32>> =
+        (0..150).map(|index| distinct[index * index % 7].clone()).collect();
+    let keeps = [
+        Keep::Top(1),
+        Keep::Top(30),
+        at_least(1.0),
+        at_least(0.5),
+        at_least(1.0 / 3.0),
+        at_least(0.4),
+    ];
+    Expected::all_rows(&reports).check(&[1, 16, MAX_TILE], &keeps);
+}
+
+#[test]
+fn when_weights_need_their_fine_bits() {
+    let wide = |start: u32, words: u32| (start..start + words).collect::<Vec<u32>>();
+    let mut reports = reports(8, 4000, [50; 30]);
+    for (place, report) in [(0, wide(0, 5000)), (9, wide(2000, 4500)), (20, wide(0, 5000))] {
+        reports.insert(place, report);
+    }
+    Expected::all_rows(&reports).check(&[8, MAX_TILE], &[Keep::Top(5)]);
+}
+
+#[test]
+fn on_any_window_of_the_matrix() {
+    let corpus = corpus(&reports(9, 50, [20; 100]), Weighting::TfIdf);
+    let scorer =
+        Scorer::new(corpus.clone(), &Measure::ALL, Tuning { isa: Isa::best(), tile: Some(16) });
+    for (rows, columns) in [(10..90, 23..61), (0..5, 50..100), (7..7, 0..100), (0..100, 3..3)] {
+        let planes =
+            scorer.matrix(rows.clone(), columns.clone(), Against::Earlier, &RUNNING).unwrap();
+        for (plane, measure) in planes.iter().zip(Measure::ALL) {
+            let pairs =
+                rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column)));
+            let expected: Vec<u16> = pairs
+                .map(|(row, column)| {
+                    reference::cell(&corpus, measure, row, column, Against::Earlier)
+                })
+                .collect();
+            assert_eq!(*plane, expected);
+        }
+    }
+}
+
+#[test]
+fn on_any_number_of_threads() {
+    let corpus = corpus(&reports(10, 300, (0..2100).map(|index| index % 23)), Weighting::TfIdf);
+    let search = Search { against: Against::Earlier, keep: Keep::Top(5), exhaustive: false };
+    let lists = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let scorer = Scorer::new(
+                corpus.clone(),
+                &Measure::ALL,
+                Tuning { isa: Isa::best(), tile: Some(300) },
+            );
+            scorer.neighbours(0..2100, search, &RUNNING).unwrap()
+        })
+    };
+    let alone = lists(1);
+    assert_eq!(
+        alone[3 * 2099 + 1],
+        reference::neighbours(&corpus, Measure::Subsequence, 2099, search.against, search.keep)
+    );
+    assert_eq!(lists(7), alone);
+}
+
+#[test]
+fn the_self_check_passes() {
+    assert_eq!(check(Isa::best()).unwrap().len(), 6);
+}

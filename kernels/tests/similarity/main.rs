@@ -1,0 +1,6 @@
+//! Every fast path against the reference, and the reference against the measures' definitions.
+
+mod definitions;
+mod fast_paths;
+mod limits;
+mod support;
