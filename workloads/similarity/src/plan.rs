@@ -1,5 +1,6 @@
 //! Estimates a job: reads all its input, then times samples of scoring and writing.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use skerry_api::{
 use skerry_kernels::similarity::{Against, Hit, Keep, Measure, Scorer, Search};
 
 use crate::job::{Job, Lists, Scoring};
-use crate::score::search::{CALL_HITS, Searcher};
+use crate::score::search::Searcher;
 use crate::score::{self, lists, matrix};
 use crate::stages;
 use crate::tracker::{self, Size, Tracker, read};
@@ -24,10 +25,22 @@ const SAMPLING_TIME: Duration = Duration::from_secs(2);
 /// Where samples are taken, as sixteenths of the job's pairs. Any first few are spread evenly.
 const SIXTEENTHS: [u64; 8] = [9, 5, 13, 1, 11, 3, 15, 7];
 
+/// The fewest and most rows that a threshold's result is sized from.
+const COUNTED_ROWS: RangeInclusive<u32> = 256..=2048;
+
 /// How many sampled list entries are kept, to time writing.
 const KEPT_HITS: u64 = 1 << 18;
 
 pub fn plan(
+    job: &Job,
+    inputs: &[NamedBlob],
+    context: Context<'_>,
+) -> Result<Vec<Estimate>, Failure> {
+    plan_within(MAX_INDEX_BYTES, job, inputs, context)
+}
+
+fn plan_within(
+    max_index_bytes: u64,
     job: &Job,
     inputs: &[NamedBlob],
     context: Context<'_>,
@@ -39,11 +52,11 @@ pub fn plan(
     let (size, lengths) = (tracker.size(), tracker.lengths());
     let store_bytes = stored.blobs.iter().map(|blob| blob.bytes()).sum();
     // Reading holds each report's draft beside its finished form.
-    let memory_bytes = 2 * store_bytes + 256 * tracker.account.counts.read;
+    let memory_bytes = stages::BUFFER_BYTES + 2 * store_bytes + 256 * tracker.account.counts.read;
     let needs = Needs { memory_bytes, store_bytes, ..Needs::default() };
     let read = estimate(Stage { needs, ..stages::read(inputs) }, read_seconds + store_seconds);
 
-    let stride = stages::index_bytes(size, scoring).div_ceil(MAX_INDEX_BYTES).max(1) as usize;
+    let stride = stages::index_bytes(size, scoring).div_ceil(max_index_bytes).max(1) as usize;
     let Tracker { words, offsets, ids, .. } = tracker;
     let (scorer, index_seconds) = timed(|| {
         let (words, offsets) = thin(words, offsets, stride);
@@ -53,8 +66,9 @@ pub fn plan(
         Ok(scorer)
     })?;
     let sample = Sample::take(&scorer, scoring, context)?;
-    let scale = score::all_pairs(size.reports, scoring.against) as f64 / sample.pairs.max(1) as f64;
-    let score_seconds = index_seconds * stride as f64 + sample.seconds * scale;
+    let pairs = score::all_pairs(size.reports, scoring.against) as f64;
+    let score_seconds =
+        index_seconds * stride as f64 + sample.seconds * pairs / sample.pairs.max(1) as f64;
     let mut score = stages::score(size, scoring);
 
     let write = match scoring.lists {
@@ -63,7 +77,14 @@ pub fn plan(
             estimate(stages::write_frame(size), seconds)
         }
         Some(Lists { search, format }) => {
-            let rows = sample.rows(size, scoring, search.keep, scale);
+            let rows = match search.keep {
+                Keep::Top(k) => stages::most_rows(size, scoring, k),
+                Keep::AtLeast { .. } => {
+                    let searcher =
+                        Searcher::new(&scorer, scoring.measures.len(), search, context.cancel);
+                    (hits_a_pair(&searcher)? * pairs).round() as u64
+                }
+            };
             score.needs = stages::list_needs(size, scoring, format, rows);
             let (labels, label_seconds) = timed(|| Ok(Labels::new(format, &ids, &lengths)))?;
             let seconds = label_seconds + rows as f64 * sample.seconds_a_row(&labels, stride)?;
@@ -96,9 +117,7 @@ impl Sample {
         for unit in sampled_units(&costs) {
             sample.pairs += costs[unit];
             if let Some(Lists { search, .. }) = scoring.lists {
-                let (call_hits, cancel) = (CALL_HITS, context.cancel);
-                let searcher =
-                    Searcher { scorer, measures: measures.len(), search, call_hits, cancel };
+                let searcher = Searcher::new(scorer, measures.len(), search, context.cancel);
                 let rows = lists::rows(unit as u32..unit as u32 + 1, reports);
                 searcher.for_each_row(rows, |row, lists| {
                     for (&measure, list) in measures.iter().zip(lists) {
@@ -119,14 +138,6 @@ impl Sample {
         Ok(Self { seconds: start.elapsed().as_secs_f64(), ..sample })
     }
 
-    /// The rows of the whole table, which has `scale` times the sample's pairs.
-    fn rows(&self, size: Size, scoring: &Scoring, keep: Keep, scale: f64) -> u64 {
-        match keep {
-            Keep::Top(k) => stages::most_rows(size, scoring, k),
-            Keep::AtLeast { .. } => (self.hits as f64 * scale).round() as u64,
-        }
-    }
-
     /// Times writing the kept lists, whose reports are every `stride`th of the tracker.
     fn seconds_a_row(mut self, labels: &Labels, stride: usize) -> Result<f64, Failure> {
         for (row, _, hits) in &mut self.lists {
@@ -145,6 +156,26 @@ impl Sample {
         let rows: usize = self.lists.iter().map(|(_, _, hits)| hits.len()).sum();
         Ok(seconds / rows.max(1) as f64)
     }
+}
+
+/// How many list entries a scored pair gives. Look-alike reports are filed in runs, which whole
+/// units would miss or overweigh, so this scores single rows from all over the tracker.
+fn hits_a_pair(searcher: &Searcher<'_>) -> Result<f64, Failure> {
+    let reports = searcher.scorer.corpus().reports();
+    let (mut hits, mut pairs, start) = (0, 0, Instant::now());
+    for draw in 0..*COUNTED_ROWS.end() {
+        if reports == 0 || draw >= *COUNTED_ROWS.start() && start.elapsed() > SAMPLING_TIME {
+            break;
+        }
+        // Reversing the bits spreads any first few draws evenly.
+        let row = ((u64::from(draw.reverse_bits()) * u64::from(reports)) >> u32::BITS) as u32;
+        pairs += score::row_pairs(row, &(0..reports), searcher.search.against);
+        searcher.for_each_row(row..row + 1, |_, lists| {
+            hits += lists.iter().map(Vec::len).sum::<usize>();
+            Ok(())
+        })?;
+    }
+    Ok(hits as f64 / pairs.max(1) as f64)
 }
 
 /// Every unit of a small job, or else units spread evenly over the job's pairs.
@@ -216,7 +247,29 @@ impl Blocks for Discard {
 
 #[cfg(test)]
 mod tests {
+    use skerry_api::{Device, Memo, MemoryBlocks};
+    use skerry_kernels::Isa;
+
     use super::*;
+    use crate::job::JobFile;
+
+    #[test]
+    fn a_thinned_sample_sizes_the_whole_job() {
+        let blocks: &dyn Blocks = &MemoryBlocks::default();
+        let rows: String = (0..900).map(|id| format!("{id},crash w{id}\n")).collect();
+        let blob = blocks.put_blob(format!("id,title\n{rows}").as_bytes()).unwrap();
+        let inputs = [NamedBlob { name: "a.csv".into(), blob }];
+        let text = "kind = 'similarity'\ninput = 'a.csv'\noutput = 'out'\n[scores]\n\
+                    measures = ['substring']\nkeep = 'threshold'\nmin_score = 0.5";
+        let job = JobFile::new("job.toml", text).check().unwrap();
+        let device = Device::Cpu { isa: Isa::best(), tile: None };
+        let context = Context { blocks, device, memo: &Memo::default(), cancel: &false.into() };
+        let whole =
+            stages::index_bytes(Size { reports: 900, words: 1800, id_bytes: 0 }, &job.scoring);
+        let estimates = plan_within(whole / 7, &job, &inputs, context).unwrap();
+        // Every pair shares one word of two.
+        assert_eq!([estimates[1].cost, estimates[2].cost], [900 * 899 / 2; 2]);
+    }
 
     #[test]
     fn thinning_keeps_whole_reports() {

@@ -10,7 +10,7 @@ use crate::score::{self, lists, matrix};
 use crate::tracker::Size;
 
 /// Room for the buffers of any one stage.
-const BUFFER_BYTES: u64 = 8 * BLOCK_BYTES as u64;
+pub const BUFFER_BYTES: u64 = 8 * BLOCK_BYTES as u64;
 
 fn stage(name: &str, costs: Vec<u64>, cost_unit: &str, needs: Needs) -> Stage {
     let (name, cost_unit) = (name.to_owned(), cost_unit.to_owned());

@@ -14,8 +14,8 @@ pub struct Pair {
     pub millionths: u32,
 }
 
-/// The best pairs offered, best first, whatever order they came in. A later report has only its
-/// best pair, so that one group of copies takes fewer places.
+/// The best pairs offered, best first, whatever order they came in. An earlier report has only its
+/// best pair, so that one group of copies does not take every place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Closest(Vec<Pair>);
 
@@ -24,8 +24,8 @@ impl Closest {
         let order = |pair: &Pair| (Reverse(pair.millionths), pair.later, pair.earlier);
         let pair = Pair { later: a.max(b), earlier: a.min(b), millionths };
         let place = self.0.partition_point(|held| order(held) <= order(&pair));
-        if place < SHOWN && self.0[..place].iter().all(|held| held.later != pair.later) {
-            self.0.retain(|held| held.later != pair.later);
+        if place < SHOWN && self.0[..place].iter().all(|held| held.earlier != pair.earlier) {
+            self.0.retain(|held| held.earlier != pair.earlier);
             self.0.insert(place, pair);
             self.0.truncate(SHOWN);
         }

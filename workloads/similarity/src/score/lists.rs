@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use skerry_api::{Blob, BlobReader, BlobWriter, Context, Failure, UnitOutput, decode, encode};
 use skerry_kernels::similarity::{Against, Hit, Measure, Scorer, Search};
 
-use super::search::{CALL_HITS, Searcher};
+use super::search::Searcher;
 use super::{Found, pairs};
 
 /// The rows in a unit.
@@ -44,8 +44,7 @@ pub fn execute(
     let mut outputs = Vec::with_capacity(units.len());
     let (mut writer, mut found) = (BlobWriter::new(context.blocks), Found::default());
     let mut bytes = Vec::new();
-    let (call_hits, cancel) = (CALL_HITS, context.cancel);
-    let searcher = Searcher { scorer, measures: measures.len(), search, call_hits, cancel };
+    let searcher = Searcher::new(scorer, measures.len(), search, context.cancel);
     searcher.for_each_row(rows.clone(), |row, lists| {
         if let Some(&best) = lists[0].first() {
             let score = corpus.score(measures[0], row, best);

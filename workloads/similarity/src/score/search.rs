@@ -26,15 +26,23 @@ pub fn too_many(min_score: f64, max_pairs: u64) -> String {
 /// A search over any number of rows.
 pub struct Searcher<'a> {
     pub scorer: &'a Scorer,
-    /// How many measures the scorer has.
-    pub measures: usize,
+    measures: usize,
     pub search: Search,
-    /// Usually [`CALL_HITS`].
-    pub call_hits: u64,
-    pub cancel: &'a AtomicBool,
+    call_hits: u64,
+    cancel: &'a AtomicBool,
 }
 
-impl Searcher<'_> {
+impl<'a> Searcher<'a> {
+    /// `measures` is how many the scorer has.
+    pub fn new(
+        scorer: &'a Scorer,
+        measures: usize,
+        search: Search,
+        cancel: &'a AtomicBool,
+    ) -> Self {
+        Self { scorer, measures, search, call_hits: CALL_HITS, cancel }
+    }
+
     /// Hands each row's lists, one for each measure, to `visit`, in order.
     pub fn for_each_row(
         &self,

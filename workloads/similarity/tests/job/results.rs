@@ -145,7 +145,8 @@ fn rows_go_by_time_then_input_order_and_the_earlier_neighbour_wins() {
 
 #[test]
 fn the_closest_pairs_are_shown_once_each_and_as_plain_text() {
-    let reports = titled(&["red \u{1b}[2J fox", "blue hen", "red \u{1b}[2J fox", "blue jay"]);
+    let fox = "red \u{1b}[2J fox";
+    let reports = titled(&[fox, "blue hen", fox, "blue jay", fox]);
     for keys in ["", "against = 'all'", "keep = 'matrix'\nagainst = 'all'"] {
         let keys = format!("{VERBATIM}[scores]\nmeasures = ['subsequence']\n{keys}");
         let highlights = run(&keys, &reports).unwrap().highlights;
