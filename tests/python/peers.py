@@ -3,7 +3,6 @@
 from difflib import SequenceMatcher
 
 import numpy as np
-from jobs import Report
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
@@ -12,6 +11,8 @@ from sklearn.feature_extraction.text import (  # type: ignore[import-untyped]
     TfidfVectorizer,
 )
 from sklearn.metrics.pairwise import cosine_similarity  # type: ignore[import-untyped]
+
+from jobs import Report
 
 
 def cosine(reports: list[Report], weights: str = "tfidf") -> NDArray[np.float64]:

@@ -2,14 +2,15 @@
 
 import json
 
-import jobs
 import numpy as np
-import peers
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
 import zarr
+
+import jobs
+import peers
 
 SCALE = 65_535
 

@@ -1,9 +1,10 @@
 """Scores, and the choice and order of neighbours, agree with other libraries on real reports."""
 
-import jobs
 import numpy as np
-import peers
 import pytest
+
+import jobs
+import peers
 
 K = 20
 COSINE_ERROR = 0.001
