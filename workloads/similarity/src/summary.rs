@@ -21,6 +21,7 @@ pub fn finish(
 ) -> Result<Finished, Failure> {
     let Job { reading, scoring, .. } = job;
     let mut account = tracker.account(blocks)?;
+    account.warnings.extend_from_slice(&scoring.warnings);
     account.warnings.extend(warnings(&account, found));
     let pairs = score::all_pairs(tracker.size.reports, scoring.against);
     let measures: Vec<_> = scoring.measures.iter().map(|measure| measure.name()).collect();

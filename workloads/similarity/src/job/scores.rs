@@ -18,6 +18,8 @@ pub struct Scoring {
     pub against: Against,
     /// `None` keeps the whole matrix.
     pub lists: Option<Lists>,
+    /// Keys that were written and have no effect.
+    pub warnings: Vec<String>,
 }
 
 /// Lists of neighbours, and how to write them.
@@ -75,7 +77,7 @@ enum KeepName {
 
 impl Written {
     pub(super) fn check(self) -> Result<Scoring, BadKey> {
-        self.refuse_idle_keys()?;
+        self.refuse_idle_threshold()?;
         let against = match self.against {
             AgainstName::Earlier => Against::Earlier,
             AgainstName::All => Against::All,
@@ -89,28 +91,35 @@ impl Written {
             search: Search { against, keep, exhaustive: self.exhaustive },
             format: self.format.unwrap_or_default(),
         });
-        Ok(Scoring { measures: self.measures()?, against, lists })
+        Ok(Scoring { measures: self.measures()?, against, lists, warnings: self.idle_keys() })
     }
 
-    /// A key that would have no effect usually means that `keep` is not what was intended.
-    fn refuse_idle_keys(&self) -> Result<(), BadKey> {
-        for (key, written, keep, name) in [
-            ("scores.k", self.k.is_some(), KeepName::Top, "top"),
-            ("scores.min_score", self.min_score.is_some(), KeepName::Threshold, "threshold"),
-            ("scores.max_pairs", self.max_pairs.is_some(), KeepName::Threshold, "threshold"),
+    /// These have no use but with `threshold`, so they mean that `keep` is not what was intended.
+    fn refuse_idle_threshold(&self) -> Result<(), BadKey> {
+        for (key, written) in [
+            ("scores.min_score", self.min_score.is_some()),
+            ("scores.max_pairs", self.max_pairs.is_some()),
         ] {
-            if written && self.keep != keep {
-                let remedy = "Remove it, or change scores.keep.";
-                return bad(key, format!("applies only to keep = \"{name}\". {remedy}"));
+            if written && self.keep != KeepName::Threshold {
+                return bad(
+                    key,
+                    "applies only to keep = \"threshold\". Remove it, or change scores.keep.",
+                );
             }
         }
-        if self.format.is_some() && self.keep == KeepName::Matrix {
-            return bad(
-                "scores.format",
-                "does not apply to keep = \"matrix\", which is always Zarr. Remove it.",
-            );
-        }
         Ok(())
+    }
+
+    /// These stay behind in a job file whose `keep` was changed, so they only draw a warning.
+    fn idle_keys(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.k.is_some() && self.keep != KeepName::Top {
+            warnings.push("scores.k has no effect: it applies only to keep = \"top\".".into());
+        }
+        if self.format.is_some() && self.keep == KeepName::Matrix {
+            warnings.push("scores.format has no effect: a matrix is always Zarr.".into());
+        }
+        warnings
     }
 
     fn measures(&self) -> Result<Vec<Measure>, BadKey> {

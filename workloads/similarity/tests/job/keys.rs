@@ -16,10 +16,8 @@ fn a_bad_key_is_placed_and_explained() {
         ("[scores]\nkeep = 'threshold'\nmin_score = 80", "line 6: scores.min_score must be from"),
         ("[scores]\nkeep = 'threshold'\nmin_score = nan", "must be from 0 to 1, not NaN"),
         ("[scores]\nkeep = 'threshold'\nmin_score = 1\nmax_pairs = 0", "must be 1 or more"),
-        ("[scores]\nkeep = 'threshold'\nmin_score = 1\nk = 5", "line 7: scores.k applies only"),
         ("scores.min_score = 0.5", "applies only to keep = \"threshold\""),
         ("scores.max_pairs = 5", "applies only to keep = \"threshold\""),
-        ("[scores]\nkeep = 'matrix'\nformat = 'csv'", "always Zarr"),
         ("scores.keep = 'treshold'", "Did you mean \"threshold\"?"),
         ("scores.measures = []", "scores.measures is empty"),
         ("scores.measures = ['cosine', 'substring', 'Cosine']", "lists \"cosine\" twice"),
@@ -83,4 +81,13 @@ fn the_template_is_a_job_and_so_is_each_key_that_it_offers() {
         }
         Similarity.check("job.toml", &text).unwrap();
     }
+}
+
+#[test]
+fn keys_left_behind_by_a_change_of_keep_draw_warnings() {
+    let keys = "[scores]\nkeep = 'matrix'\nk = 20\nformat = 'csv'";
+    let outcome = run(keys, &titled(&["disk full", "disk slow"])).unwrap();
+    let lines = outcome.highlights.join("\n");
+    assert!(lines.contains("scores.k has no effect") && lines.contains("always Zarr"), "{lines}");
+    assert_eq!(outcome.summary["result"]["file"], "matrix.zarr");
 }
