@@ -1,6 +1,7 @@
 //! The commands on a coordinator's jobs: `jobs`, `workers`, `status`, `watch`, `cancel`, `fetch`.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use skerry_api::Failure;
 use skerry_proto::v1::{Job, JobState};
@@ -50,7 +51,7 @@ pub async fn watch(id: &str, remote: &Remote) -> Result<(), Error> {
     let job = follow(&mut remote.connect().await?, id, true).await?;
     require_done(&job, remote.json)?;
     let next = format!("For the results, run: coordinator fetch {}", job.id);
-    close(&job, &next, remote.json)
+    close(&job, job.seconds, &next, remote.json)
 }
 
 pub async fn fetch(id: &str, output: Option<PathBuf>, remote: &Remote) -> Result<(), Error> {
@@ -59,7 +60,7 @@ pub async fn fetch(id: &str, output: Option<PathBuf>, remote: &Remote) -> Result
     require_done(&job, remote.json)?;
     let folder = output.unwrap_or_else(|| PathBuf::from(&job.output));
     OutputFolder::check(&folder)?;
-    deliver(&mut client, job, &folder, remote.json).await
+    deliver(&mut client, job, &folder, Instant::now(), remote.json).await
 }
 
 /// Shows a job's progress until it ends. `says_waiting` is off where a worker is sure to come.
@@ -73,6 +74,7 @@ pub async fn deliver(
     client: &mut Client,
     mut job: Job,
     folder: &Path,
+    started: Instant,
     as_json: bool,
 ) -> Result<(), Error> {
     require_done(&job, as_json)?;
@@ -82,15 +84,16 @@ pub async fn deliver(
     }
     job.output = std::path::absolute(folder)?.display().to_string();
     let (files, bytes) = (counted(job.result_files, "file"), size(job.result_size));
-    close(&job, &format!("Results are in {} ({files}, {bytes}).", folder.display()), as_json)
+    let place = format!("Results are in {} ({files}, {bytes}).", folder.display());
+    close(&job, started.elapsed().as_secs_f64(), &place, as_json)
 }
 
-fn close(job: &Job, last_words: &str, as_json: bool) -> Result<(), Error> {
+fn close(job: &Job, seconds: f64, last_words: &str, as_json: bool) -> Result<(), Error> {
     if as_json {
         return Ok(json::print(&json::job(job))?);
     }
     job.highlights.iter().try_for_each(say)?;
-    Ok(say(format_args!("Done in {}. {last_words}", time(job.seconds)))?)
+    Ok(say(format_args!("Done in {}. {last_words}", time(seconds)))?)
 }
 
 /// Turns a job that is not done into the command's error. JSON output still describes the job.

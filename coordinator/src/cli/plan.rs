@@ -24,7 +24,7 @@ pub async fn plan(
     device: &DeviceOptions,
     workloads: Workloads,
 ) -> Result<(), Error> {
-    let file = submit::open(path, workloads)?;
+    let file = submit::open(path, workloads).await?;
     let cpu = device.open()?;
     let (name, kind) = (file.name.clone(), file.workload.kind());
     let (described, backend, threads) = (cpu.to_string(), cpu.backend(), cpu.threads());

@@ -1,8 +1,9 @@
 //! `coordinator submit`.
 
 use std::path::Path;
+use std::time::Instant;
 
-use skerry_api::Workloads;
+use skerry_api::{Failure, Workloads};
 use skerry_proto::Link;
 use worker::DeviceOptions;
 use worker::console::{note, say};
@@ -23,7 +24,7 @@ pub async fn submit(
     if detach && link.is_none() {
         return Err(Error::NoServer);
     }
-    let file = open(path, workloads)?;
+    let file = open(path, workloads).await?;
     if let Some(link) = link {
         if device.threads.is_some() {
             note("warning: --threads has no effect with a server; each worker has its own.");
@@ -38,13 +39,17 @@ pub async fn submit(
 }
 
 /// Opens a job file, and prints its warnings.
-pub fn open(path: &Path, workloads: Workloads) -> Result<JobFile, Error> {
-    let file = JobFile::open(path, workloads)?;
+pub async fn open(path: &Path, workloads: Workloads) -> Result<JobFile, Error> {
+    // On a thread of its own, so that Ctrl-C is heard during a long search for inputs.
+    let path = path.to_owned();
+    let opening = tokio::task::spawn_blocking(move || JobFile::open(&path, workloads));
+    let file = opening.await.map_err(|_| Failure::Cancelled)??;
     file.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     Ok(file)
 }
 
 async fn run(link: &Link, file: &JobFile, detach: bool, as_json: bool) -> Result<(), Error> {
+    let started = Instant::now();
     let mut client = Client::connect(link).await?;
     let job = client.submit(file).await?;
     if detach {
@@ -54,5 +59,5 @@ async fn run(link: &Link, file: &JobFile, detach: bool, as_json: bool) -> Result
         note(format_args!("Submitted job {}. It goes on if this command is stopped.", job.id));
     }
     let job = jobs::follow(&mut client, &job.id, !link.is_in_process()).await?;
-    jobs::deliver(&mut client, job, &file.output, as_json).await
+    jobs::deliver(&mut client, job, &file.output, started, as_json).await
 }

@@ -1,8 +1,11 @@
 //! Turns the paths and globs of a job file into a list of files.
 
 use std::collections::HashSet;
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// A file to upload.
 #[derive(Clone, Debug)]
@@ -58,7 +61,7 @@ fn expand(
             Err(InputError::Folder(pattern.trim_end_matches('/').into()))
         }
         Ok(_) => Ok(vec![literal]),
-        Err(_) if pattern.contains(['*', '?', '[']) => {
+        Err(_) if pattern.contains(WILDCARDS) => {
             let mut paths = matches(folder, pattern)?;
             paths.retain(|path| !path.is_dir() && !is_result(path));
             paths.sort();
@@ -69,35 +72,56 @@ fn expand(
     }
 }
 
+/// Walks the folders here, because the library's own walk passes over names that are not UTF-8
+/// and follows links in circles.
 fn matches(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, InputError> {
-    let bad = |why| InputError::BadGlob(pattern.to_owned(), why);
-    let base = folder.to_str().ok_or_else(|| bad("the job file's folder has no Unicode name"))?;
-    let whole = Path::new(&glob::Pattern::escape(base)).join(pattern);
-    let found = glob::glob(&whole.to_string_lossy()).map_err(|error| bad(error.msg))?;
-
-    // As in a shell, only a written dot matches a hidden name. The library's own option for that
-    // panics on a name that is not UTF-8.
-    let plain =
-        |path: &Path| PathBuf::from_iter(path.components().filter(|&c| c != Component::CurDir));
-    let visible = glob::Pattern::new(&plain(&whole).to_string_lossy()).map_err(|e| bad(e.msg))?;
-    let mut options = glob::MatchOptions::new();
-    (options.require_literal_separator, options.require_literal_leading_dot) = (true, true);
-
-    let mut paths = Vec::new();
-    for path in found {
-        let path =
-            path.map_err(|error| InputError::Unreadable(error.path().into(), error.into()))?;
-        if visible.matches_with(&plain(&path).to_string_lossy(), options) {
-            paths.push(path);
+    let mut parts: Vec<_> = Path::new(pattern).iter().map(OsStr::to_string_lossy).collect();
+    if parts.last().is_some_and(|last| last == "**") {
+        parts.push("*".into());
+    }
+    let mut paths = vec![folder.to_owned()];
+    for part in parts {
+        let mut next = Vec::new();
+        if part == "**" {
+            while let Some(path) = paths.pop() {
+                let below = children(&path, |name| !name.starts_with('.'))?;
+                paths.extend(below.into_iter().filter(|path| path.is_dir() && !path.is_symlink()));
+                next.push(path);
+            }
+        } else if part.contains(WILDCARDS) {
+            let glob = glob::Pattern::new(&part)
+                .map_err(|error| InputError::BadGlob(pattern.to_owned(), error.msg))?;
+            // As in a shell, only a written dot matches a hidden name.
+            let wanted = |name: &str| {
+                glob.matches(name) && (part.starts_with('.') || !name.starts_with('.'))
+            };
+            for path in &paths {
+                next.extend(children(path, wanted)?);
+            }
+        } else {
+            next.extend(paths.iter().map(|path| path.join(&*part)).filter(|path| path.exists()));
         }
+        paths = next;
     }
     Ok(paths)
 }
 
+/// The wanted entries of `path`. A file has none.
+fn children(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>, InputError> {
+    let folder = Path::new(".").join(path);
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let names = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
+        .map_err(|error| InputError::Unreadable(path.to_owned(), error));
+    let names: Vec<OsString> = names?;
+    let names = names.iter().filter(|name| wanted(&name.to_string_lossy()));
+    Ok(names.map(|name| path.join(name)).collect())
+}
+
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     fn names(patterns: &[&str]) -> Result<Vec<String>, InputError> {
@@ -118,6 +142,19 @@ mod tests {
         assert_eq!(names(&["b.csv", "./?.csv"]).unwrap(), ["b.csv", "a.csv"]);
         assert_eq!(names(&[".f/*", ".*.csv"]).unwrap(), [".f/g.csv", ".c.csv"]);
         assert_eq!(names(&["d/../d/*"]).unwrap(), ["d/../d/e.csv"]);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn an_absolute_glob_finds_names_of_any_encoding_and_survives_a_circle_of_links() {
+        use std::os::unix::ffi::OsStrExt;
+
+        let root = tempfile::tempdir().unwrap();
+        let file = root.path().join(OsStr::from_bytes(b"caf\xe9.csv"));
+        fs::write(&file, "").unwrap();
+        std::os::unix::fs::symlink(".", root.path().join("again")).unwrap();
+        let pattern = format!("{}/**", root.path().display());
+        assert_eq!(expand(Path::new("elsewhere"), &pattern, |_| false).unwrap(), [file]);
     }
 
     #[test]
