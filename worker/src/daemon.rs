@@ -111,7 +111,7 @@ impl Worker {
         // Blocks have a connection of their own, so that they never delay an order or a ping.
         let (control, data) = tokio::try_join!(self.link.connect(), self.link.connect())
             .map_err(|error| Status::unavailable(explain(&error)))?;
-        let transfers = Transfers::new(data, self.link.compression(), self.cache.clone());
+        let transfers = Transfers::new(data, &self.link, self.cache.clone());
         Session::open(control, self.hello.clone(), transfers, self.workloads, self.device.clone())
             .await
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use skerry_api::{BLOCK_BYTES, BlockId, BlockRef, Blocks, Failure};
 use skerry_proto::internal::BlockAddress;
 use skerry_proto::internal::workers_client::WorkersClient;
-use skerry_proto::{Compression, Connection, Packed, explain};
+use skerry_proto::{Compression, Connection, Link, Packed, explain};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinError, JoinSet};
@@ -16,6 +16,8 @@ use crate::cache::Cache;
 
 /// Past this many blocks on their way, `put` waits.
 const UPLOADS: usize = 8;
+/// With no network to wait for, more would only touch more fresh memory.
+const IN_PROCESS_UPLOADS: usize = 2;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -32,12 +34,13 @@ pub struct Transfers {
 }
 
 impl Transfers {
-    pub fn new(connection: Connection, compression: Compression, cache: Arc<Mutex<Cache>>) -> Self {
+    pub fn new(connection: Connection, link: &Link, cache: Arc<Mutex<Cache>>) -> Self {
+        let uploads = if link.is_in_process() { IN_PROCESS_UPLOADS } else { UPLOADS };
         Self {
             client: WorkersClient::new(connection),
-            compression,
+            compression: link.compression(),
             cache,
-            upload_slots: Arc::new(Semaphore::new(UPLOADS)),
+            upload_slots: Arc::new(Semaphore::new(uploads)),
             runtime: Handle::current(),
         }
     }

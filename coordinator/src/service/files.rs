@@ -19,8 +19,8 @@ use crate::store::Space;
 pub const NAME_BYTES: usize = 4096;
 const KEY_BYTES: usize = 64;
 const MOST_FILES: usize = 1_000_000;
-/// One block's chunks, so that the next block is read while this one is sent.
-const CHUNKS_AHEAD: usize = BLOCK_BYTES / skerry_proto::CHUNK_BYTES;
+/// Enough to keep the connection busy while the next block is read.
+const CHUNKS_AHEAD: usize = 8;
 
 /// An upload under way. If it is dropped, so are its blocks.
 struct Intake {

@@ -49,7 +49,8 @@ impl Workers for WorkerService {
             match &ending {
                 Ok(()) => tracing::info!("worker {} left", worker.0),
                 Err(lost) => {
-                    tracing::info!("worker {} was lost: {}", worker.0, printable(&explain(lost)));
+                    tracing::info!("worker {} was lost", worker.0);
+                    tracing::debug!("its stream ended: {}", printable(&explain(lost)));
                 }
             }
             hub.core().leave(worker, ending.is_ok());
