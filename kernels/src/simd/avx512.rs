@@ -61,6 +61,18 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn add_bits(self, sum: &mut [u64; 8], a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
+        const PARITY: i32 = 0x96;
+        const MAJORITY: i32 = 0xe8;
+        // SAFETY: `self` proves the features, and any 64 bytes are a vector or a `[u64; 8]`.
+        unsafe {
+            let [old, a, b] = transmute::<[[u64; 8]; 3], [__m512i; 3]>([*sum, a, b]);
+            *sum = transmute::<__m512i, [u64; 8]>(_mm512_ternarylogic_epi64::<PARITY>(old, a, b));
+            transmute::<__m512i, [u64; 8]>(_mm512_ternarylogic_epi64::<MAJORITY>(old, a, b))
+        }
+    }
+
+    #[inline(always)]
     fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
         // SAFETY: `self` proves the features, and any 64 bytes are a `[u8; 64]`.
         unsafe {

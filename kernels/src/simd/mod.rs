@@ -49,6 +49,17 @@ pub(crate) trait Simd: Copy {
     /// The mask of the values that are zero.
     fn zeros(self, values: &[u32; 16]) -> u16;
 
+    /// Adds `a` and `b` to `sum`, each bit on its own, and gives the carries.
+    #[inline(always)]
+    fn add_bits(self, sum: &mut [u64; 8], a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
+        let mut carry = [0; 8];
+        for i in 0..8 {
+            carry[i] = (a[i] & b[i]) | (sum[i] & (a[i] ^ b[i]));
+            sum[i] ^= a[i] ^ b[i];
+        }
+        carry
+    }
+
     /// Turns bit planes into bytes: bit `p` of byte `i` is bit `i` of `planes[p]`.
     fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64];
 

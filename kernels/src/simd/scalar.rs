@@ -13,7 +13,7 @@ pub(crate) fn subsequence_step<const N: usize>(
         let matched = *limb & mask;
         let (sum, carried) = limb.carrying_add(matched, carry);
         carry = carried;
-        *limb = in_register(sum | (*limb ^ matched));
+        *limb = in_register(sum | (*limb & !mask));
     }
     carry
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::columns::Columns;
 use super::list::List;
+use super::sweep::Sweep;
 use super::tile::Tile;
 use super::{Against, Corpus, Stopped};
 use crate::simd::Simd;
@@ -55,6 +56,9 @@ pub(super) trait Batch<'a> {
         tile: &Tile,
         lists: &mut [List],
     ) -> Result<(), Stopped> {
-        self.score(simd, tile, |index, values| lists[index].offer_all(simd, values, &tile.columns))
+        let mut sweep = Sweep::new();
+        self.score(simd, tile, |index, values| {
+            lists[index].offer_all(simd, &mut sweep, values, &tile.columns)
+        })
     }
 }

@@ -27,20 +27,34 @@ pub(super) struct Columns {
     pub lengths: Vec<u32>,
     /// Where each column's words are, for [`Corpus::span`].
     pub spans: Vec<Range<usize>>,
+    /// For each of the usual lengths, the number of columns that are no longer.
+    no_longer: [u16; 256],
 }
 
 impl Columns {
     pub fn new(corpus: &Corpus, span: Range<u32>) -> Self {
         let mut reports: Vec<u32> = span.clone().collect();
         reports.sort_by_key(|&report| corpus.length(report));
-        let lengths = reports.iter().map(|&report| corpus.length(report)).collect();
+        let lengths: Vec<u32> = reports.iter().map(|&report| corpus.length(report)).collect();
         let spans = reports.iter().map(|&report| corpus.place(report)).collect();
-        Self { span, reports, lengths, spans }
+        let no_longer = std::array::from_fn(|most| {
+            lengths.partition_point(|&length| length as usize <= most) as u16
+        });
+        Self { span, reports, lengths, spans, no_longer }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
         self.reports.len()
+    }
+
+    /// The number of columns that have `most` words or fewer.
+    #[inline]
+    pub fn no_longer_than(&self, most: u32) -> u32 {
+        match self.no_longer.get(most as usize) {
+            Some(&count) => count.into(),
+            None => self.lengths.partition_point(|&length| length <= most) as u32,
+        }
     }
 
     /// The mask of the columns that exist in the group from `start`.

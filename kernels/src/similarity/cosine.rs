@@ -9,7 +9,7 @@ use super::{Corpus, Stopped};
 use crate::simd::{Aligned, Simd, paired_place};
 
 /// A word in more than one column in this many is cheaper as a dense row than as a list.
-const DENSE_SHARE: usize = 16;
+const DENSE_SHARE: usize = 12;
 
 pub(super) struct Index {
     /// Each entry is a column and its coarse weight.

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::columns::{Columns, GROUP};
+use super::columns::Columns;
+use super::sweep::{Need, Sweep};
 use super::{Against, Hit, Keep, Measure, Search};
-use crate::simd::{Simd, ones};
+use crate::simd::Simd;
 
 /// A hit as one number that is greater the better the hit: score, then earliness.
 ///
@@ -55,17 +56,14 @@ impl List {
 
     /// The score below which nothing enters.
     #[inline(always)]
-    pub fn floor(&self) -> f64 {
+    fn floor(&self) -> f64 {
         f64::from_bits((self.bar >> 64) as u64)
     }
 
-    /// A value below which a column of `length` words or more scores under `floor`. At least 1.
+    /// What a column needs to enter with a score of `floor` or more.
     #[inline(always)]
-    pub fn need(&self, floor: f64, length: u32) -> u32 {
-        let unit = self.measure.score(1, self.length + length);
-        let scale = f64::from(unit.denominator) * if unit.numerator == 1 { 1.0 } else { 0.5 };
-        // Rounds up, but not where the product is a whole number with a rounding error.
-        ((floor * scale + 0.9999) as u32).max(1)
+    pub fn need(&self, floor: f64) -> Need {
+        Need::new(self.measure, self.length, floor.max(self.floor()))
     }
 
     /// A length above which no column enters with a common length of `value`.
@@ -78,7 +76,7 @@ impl List {
     /// A warm list sweeps once, by its own floor. A cold one sweeps by falling floors, so that it
     /// meets its best columns first and has no use for most of the others.
     #[inline(always)]
-    pub fn next_sweep(&self, previous: Option<f64>) -> Option<f64> {
+    pub fn next_floor(&self, previous: Option<f64>) -> Option<f64> {
         match previous {
             None => Some(if self.cold { 0.5 } else { 0.0 }),
             Some(floor) if floor <= self.floor() => None,
@@ -123,21 +121,33 @@ impl List {
     }
 
     /// Offers a value for each column, and spoils `values`, whose length is whole groups.
-    pub fn offer_all(&mut self, simd: impl Simd, values: &mut [u32], columns: &Columns) {
+    pub fn offer_all(
+        &mut self,
+        simd: impl Simd,
+        sweep: &mut Sweep,
+        values: &mut [u32],
+        columns: &Columns,
+    ) {
         simd.vectorize(
             #[inline(always)]
             || {
                 columns.blank(values, self.row, self.against);
-                let mut sweep = self.next_sweep(None);
-                while let Some(floor) = sweep {
-                    let groups = values.as_chunks_mut::<GROUP>().0.iter_mut();
-                    for (start, group) in (0..columns.len()).step_by(GROUP).zip(groups) {
-                        let need = self.need(floor.max(self.floor()), columns.lengths[start]);
-                        for lane in ones(simd.at_least(group, need) & columns.present(start)) {
-                            self.offer(std::mem::take(&mut group[lane]), columns, start + lane);
-                        }
+                let mut floor = self.next_floor(None);
+                while let Some(need) = floor.map(|floor| self.need(floor)) {
+                    for &column in sweep.pick(
+                        columns,
+                        values,
+                        need,
+                        #[inline(always)]
+                        |group, need| simd.at_least(group, need),
+                    ) {
+                        self.offer(
+                            std::mem::take(&mut values[column as usize]),
+                            columns,
+                            column as usize,
+                        );
                     }
-                    sweep = self.next_sweep(sweep);
+                    floor = self.next_floor(floor);
                 }
             },
         );

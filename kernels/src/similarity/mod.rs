@@ -17,6 +17,7 @@ mod search;
 mod shared;
 mod subsequence;
 mod substring;
+mod sweep;
 mod tile;
 mod weights;
 

@@ -126,7 +126,7 @@ impl Counter {
                 dense.resize(dense.len().next_multiple_of(8), empty_row as u32);
                 let bitmaps = index.bitmaps.chunks_exact(empty_row + 1).take(strips);
                 for (bitmaps, counts) in bitmaps.zip(counts.as_chunks_mut::<STRIP>().0) {
-                    let planes = sum_planes(bitmaps, dense);
+                    let planes = sum_planes(simd, bitmaps, dense);
                     for (group, counts) in counts.as_chunks_mut::<GROUP>().0.iter_mut().enumerate()
                     {
                         let sums = simd.bytes_from_planes(from_fn(|bit| planes[bit][group]));
@@ -143,17 +143,20 @@ impl Counter {
 
 /// The saturated sum of the chosen bitmaps, which come in eights, as bit planes from the lowest.
 #[inline(always)]
-fn sum_planes(bitmaps: &[Aligned<Bits>], chosen: &[u32]) -> [Bits; 8] {
+fn sum_planes(simd: impl Simd, bitmaps: &[Aligned<Bits>], chosen: &[u32]) -> [Bits; 8] {
     let (mut planes, mut overflow) = ([Bits::default(); 8], Bits::default());
     for eight in chosen.as_chunks::<8>().0 {
         let input = |index: usize| bitmaps[eight[index] as usize].0;
         let [ones, twos, fours, higher @ ..] = &mut planes;
-        let pairs = (add(ones, input(0), input(1)), add(ones, input(2), input(3)));
-        let first_four = add(twos, pairs.0, pairs.1);
-        let pairs = (add(ones, input(4), input(5)), add(ones, input(6), input(7)));
-        let mut carry = add(fours, first_four, add(twos, pairs.0, pairs.1));
+        let pairs =
+            (simd.add_bits(ones, input(0), input(1)), simd.add_bits(ones, input(2), input(3)));
+        let first_four = simd.add_bits(twos, pairs.0, pairs.1);
+        let pairs =
+            (simd.add_bits(ones, input(4), input(5)), simd.add_bits(ones, input(6), input(7)));
+        let second_four = simd.add_bits(twos, pairs.0, pairs.1);
+        let mut carry = simd.add_bits(fours, first_four, second_four);
         for plane in higher {
-            carry = add(plane, carry, Bits::default());
+            carry = simd.add_bits(plane, carry, Bits::default());
         }
         overflow = from_fn(|i| overflow[i] | carry[i]);
     }
@@ -161,15 +164,4 @@ fn sum_planes(bitmaps: &[Aligned<Bits>], chosen: &[u32]) -> [Bits; 8] {
         *plane = from_fn(|i| plane[i] | overflow[i]);
     }
     planes
-}
-
-/// Adds `a` and `b` to `sum`, bit by bit, and gives the carries.
-#[inline(always)]
-fn add(sum: &mut Bits, a: Bits, b: Bits) -> Bits {
-    let mut carry = Bits::default();
-    for i in 0..carry.len() {
-        carry[i] = (a[i] & b[i]) | (sum[i] & (a[i] ^ b[i]));
-        sum[i] ^= a[i] ^ b[i];
-    }
-    carry
 }

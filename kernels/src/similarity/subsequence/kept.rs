@@ -8,8 +8,8 @@ use crate::simd::{KEEP_SLACK, Simd};
 /// Starts fetching a column's first words, ahead of [`Kept::fill`].
 #[inline(always)]
 pub(super) fn prefetch(simd: impl Simd, words: &[u32]) {
-    for line in 0..6 {
-        simd.prefetch(words.as_ptr().wrapping_add((16 * line).min(words.len())));
+    for line in 0..5 {
+        simd.prefetch(words.as_ptr().wrapping_add(16 * line));
     }
 }
 
@@ -21,14 +21,15 @@ impl<const N: usize> Kept<N> {
         Self(from_fn(|_| Vec::new()))
     }
 
-    /// What is left of up to `N` columns, padded to one length with a word that matches nothing.
+    /// What is left of up to `N` columns, padded to one length with a word that matches nothing,
+    /// and their lengths before that.
     #[inline(always)]
     pub fn fill<'a>(
         &mut self,
         simd: impl Simd,
         matches: &Matches<impl Copy + Default>,
         columns: impl Iterator<Item = &'a [u32]> + Clone,
-    ) -> [&[u32]; N] {
+    ) -> ([&[u32]; N], [usize; N]) {
         let room = columns.clone().map(<[u32]>::len).max().unwrap_or(0) + 2 * KEEP_SLACK;
         if self.0[0].len() < room {
             self.0.iter_mut().for_each(|kept| kept.resize(room, 0));
@@ -48,6 +49,6 @@ impl<const N: usize> Kept<N> {
                 }
             }
         }
-        self.0.each_ref().map(|kept| &kept[..steps])
+        (from_fn(|side| &self.0[side][..steps]), counts)
     }
 }

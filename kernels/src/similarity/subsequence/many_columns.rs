@@ -56,11 +56,17 @@ impl<'a> ManyColumns<'a> {
             self.load(row);
         }
         let matches = &mut self.matches;
-        let kept = self.kept.fill(simd, matches, columns);
+        let (kept, counts) = self.kept.fill(simd, matches, columns);
         // As many columns side by side as the registers can hold the states of.
         match row.len() {
-            ..=64 => short_row::<1, 4>(matches, kept),
-            65..=SHORT => short_row::<2, 2>(matches, kept),
+            ..=64 => simd.vectorize(
+                #[inline(always)]
+                || short_row::<1, 4>(matches, kept, counts),
+            ),
+            65..=SHORT => simd.vectorize(
+                #[inline(always)]
+                || short_row::<2, 2>(matches, kept, counts),
+            ),
             _ => simd.vectorize(
                 #[inline(always)]
                 || long_row(simd, matches, kept, row, &mut self.carries),
@@ -76,17 +82,16 @@ fn toggle(matches: &mut Matches<u64>, section: &[u32]) {
     }
 }
 
-/// Not inlined, so that its loop has every register to itself.
-#[inline(never)]
+#[inline(always)]
 fn short_row<const N: usize, const SIDE: usize>(
     matches: &Matches<u64>,
     kept: [&[u32]; CANDIDATES],
+    counts: [usize; CANDIDATES],
 ) -> [u32; CANDIDATES] {
     let (mask, mut lengths) = (matches.reader(0..N), [0; CANDIDATES]);
-    for (lengths, kept) in
-        lengths.as_chunks_mut::<SIDE>().0.iter_mut().zip(kept.as_chunks::<SIDE>().0)
-    {
-        let steps = kept[0].len();
+    let groups = kept.as_chunks::<SIDE>().0.iter().zip(counts.as_chunks::<SIDE>().0);
+    for (lengths, (kept, counts)) in lengths.as_chunks_mut::<SIDE>().0.iter_mut().zip(groups) {
+        let steps = counts.iter().copied().max().unwrap_or(0);
         let kept = kept.map(|kept| &kept[..steps]);
         let mut states = [[u64::MAX; N]; SIDE];
         for index in 0..steps {
@@ -94,7 +99,9 @@ fn short_row<const N: usize, const SIDE: usize>(
                 subsequence_step(state, mask(kept[index]), false);
             }
         }
-        *lengths = states.map(common);
+        for (length, state) in lengths.iter_mut().zip(states) {
+            *length = common(state);
+        }
     }
     lengths
 }

@@ -3,8 +3,8 @@
 use super::kept::{Kept, prefetch};
 use super::matches::Matches;
 use crate::simd::{Aligned, Simd};
-use crate::similarity::Corpus;
 use crate::similarity::columns::{COLUMNS, Columns};
+use crate::similarity::{Against, Corpus};
 
 /// The rows in one call. With more, their masks would not fit the L1 cache.
 pub(super) const ROWS: usize = 16;
@@ -21,20 +21,28 @@ type Limb = Aligned<[u32; ROWS]>;
 pub(super) struct ManyRows<'a> {
     corpus: &'a Corpus,
     matches: Matches<Limb>,
+    /// The columns to score, and their words.
+    columns: Vec<(usize, &'a [u32])>,
     values: Box<[[u32; STRIDE]; ROWS]>,
 }
 
 impl<'a> ManyRows<'a> {
     pub fn new(corpus: &'a Corpus) -> Self {
-        Self { corpus, matches: Matches::new(corpus), values: Box::new([[0; STRIDE]; ROWS]) }
+        Self {
+            corpus,
+            matches: Matches::new(corpus),
+            columns: Vec::new(),
+            values: Box::new([[0; STRIDE]; ROWS]),
+        }
     }
 
-    /// For each of up to [`ROWS`] rows, its common length with each column.
+    /// For each of up to [`ROWS`] rows, its common length with each column that it is scored against.
     pub fn lengths<S: Simd>(
         &mut self,
         simd: S,
         rows: &[u32],
         columns: &Columns,
+        against: Against,
     ) -> impl Iterator<Item = &mut [u32]> {
         let corpus = self.corpus;
         let limbs =
@@ -45,23 +53,31 @@ impl<'a> ManyRows<'a> {
                 self.matches.get_mut(word)[place / 32].0[lane] |= 1 << (place % 32);
             }
         }
+        let last = rows.iter().copied().max().unwrap_or(0);
+        let scored = |&column: &usize| against == Against::All || columns.reports[column] < last;
+        self.columns.clear();
+        self.columns.extend(
+            (0..columns.len())
+                .filter(scored)
+                .map(|column| (column, corpus.span(&columns.spans[column]))),
+        );
         // As many columns side by side as the registers can hold the states of.
         match S::LANES {
-            8.. => self.by_limbs::<4>(simd, limbs, columns),
+            8.. => self.by_limbs::<4>(simd, limbs),
 
-            _ => self.by_limbs::<1>(simd, limbs, columns),
+            _ => self.by_limbs::<1>(simd, limbs),
         }
         self.values.iter_mut().map(|values| &mut values[..COLUMNS])
     }
 
-    fn by_limbs<const SIDE: usize>(&mut self, simd: impl Simd, limbs: usize, columns: &Columns) {
+    fn by_limbs<const SIDE: usize>(&mut self, simd: impl Simd, limbs: usize) {
         let start = [Aligned([u32::MAX; ROWS]); SIDE];
         match limbs {
-            1 => self.run(simd, columns, || [start; 1]),
-            2 => self.run(simd, columns, || [start; 2]),
-            3 => self.run(simd, columns, || [start; 3]),
-            4 => self.run(simd, columns, || [start; 4]),
-            _ => self.run(simd, columns, || vec![start; limbs]),
+            1 => self.run(simd, || [start; 1]),
+            2 => self.run(simd, || [start; 2]),
+            3 => self.run(simd, || [start; 3]),
+            4 => self.run(simd, || [start; 4]),
+            _ => self.run(simd, || vec![start; limbs]),
         }
     }
 
@@ -69,19 +85,19 @@ impl<'a> ManyRows<'a> {
     fn run<const SIDE: usize, State: AsMut<[[Limb; SIDE]]>>(
         &mut self,
         simd: impl Simd,
-        columns: &Columns,
         start: impl Fn() -> State,
     ) {
-        let (corpus, matches, values) = (self.corpus, &self.matches, &mut *self.values);
+        let (columns, matches, values) = (&self.columns, &self.matches, &mut *self.values);
         let mut kept = Kept::<SIDE>::new();
         simd.vectorize(
             #[inline(always)]
             || {
-                for (first, spans) in (0..).step_by(SIDE).zip(columns.spans.chunks(SIDE)) {
-                    for span in columns.spans.iter().skip(first + 2 * SIDE).take(SIDE) {
-                        prefetch(simd, corpus.span(span));
+                for (first, together) in (0..).step_by(SIDE).zip(columns.chunks(SIDE)) {
+                    for (_, words) in columns.iter().skip(first + 2 * SIDE).take(SIDE) {
+                        prefetch(simd, words);
                     }
-                    let kept = kept.fill(simd, matches, spans.iter().map(|span| corpus.span(span)));
+                    let (kept, _) =
+                        kept.fill(simd, matches, together.iter().map(|&(_, words)| words));
                     let mut state = start();
                     let state = state.as_mut();
                     let (mask, steps) = (matches.reader(0..state.len()), kept[0].len());
@@ -93,15 +109,17 @@ impl<'a> ManyRows<'a> {
                         }
                         step(state, found);
                     }
-                    for side in 0..SIDE {
-                        let mut lengths = [0; ROWS];
+                    let mut lengths = [[0; ROWS]; SIDE];
+                    for (side, lengths) in lengths.iter_mut().enumerate() {
                         for limb in &*state {
                             for (length, bits) in lengths.iter_mut().zip(limb[side].0) {
                                 *length += bits.count_zeros();
                             }
                         }
-                        for (lane, length) in lengths.into_iter().enumerate() {
-                            values[lane][(first + side) % COLUMNS] = length;
+                    }
+                    for (&(column, _), lengths) in together.iter().zip(&lengths) {
+                        for (values, &length) in values.iter_mut().zip(lengths) {
+                            values[column % COLUMNS] = length;
                         }
                     }
                 }

@@ -11,20 +11,20 @@ mod matches;
 
 use self::many_columns::{CANDIDATES, ManyColumns};
 use self::many_rows::ManyRows;
-use super::Stopped;
 use super::batch::{Batch, Rows};
-use super::columns::{COLUMNS, GROUP};
+use super::columns::{COLUMNS, Columns};
 use super::list::List;
 use super::shared::{Bag, Counter, MANY};
+use super::sweep::Sweep;
 use super::tile::Tile;
-use crate::simd::{Simd, ones};
+use super::{Corpus, Stopped};
+use crate::simd::Simd;
 
 pub(super) struct Subsequence<'a> {
     rows: Rows<'a>,
     bags: Vec<Bag>,
     counter: Counter,
-    /// Columns to verify, each with its bound.
-    candidates: Vec<(usize, u32)>,
+    sweep: Sweep,
     many_columns: ManyColumns<'a>,
     many_rows: ManyRows<'a>,
 }
@@ -34,7 +34,7 @@ impl<'a> Batch<'a> for Subsequence<'a> {
         Self {
             bags: rows.range.clone().map(|row| Bag::new(rows.corpus.words(row))).collect(),
             counter: Counter::new(),
-            candidates: Vec::new(),
+            sweep: Sweep::new(),
             many_columns: ManyColumns::new(rows.corpus),
             many_rows: ManyRows::new(rows.corpus),
             rows,
@@ -78,7 +78,9 @@ impl<'a> Batch<'a> for Subsequence<'a> {
         short.sort_by_key(|&row| corpus.length(row));
         for rows in short.chunks(many_rows::ROWS) {
             self.rows.check_cancel()?;
-            for (row, values) in rows.iter().zip(self.many_rows.lengths(simd, rows, columns)) {
+            for (row, values) in
+                rows.iter().zip(self.many_rows.lengths(simd, rows, columns, self.rows.against))
+            {
                 take((row - first) as usize, values);
             }
         }
@@ -92,53 +94,66 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                 continue;
             }
             let counts = self.counter.count(simd, tile.shared(corpus), bag, columns.len());
-            let (candidates, verifier) = (&mut self.candidates, &mut self.many_columns);
-            let row = corpus.words(list.row);
-            let words = |column: usize| corpus.span(&columns.spans[column]);
+            let (sweep, verifier) = (&mut self.sweep, &mut self.many_columns);
             simd.vectorize(
                 #[inline(always)]
                 || {
                     columns.blank(counts, list.row, list.against);
-                    let mut sweep = list.next_sweep(None);
-                    while let Some(floor) = sweep {
-                        candidates.clear();
-                        let groups = counts.as_chunks_mut::<GROUP>().0.iter_mut();
-                        for (start, group) in (0..).step_by(GROUP).zip(groups) {
-                            let need = list.need(floor.max(list.floor()), columns.lengths[start]);
-                            for lane in
-                                ones(simd.bytes_at_least(group, u8::try_from(need).unwrap_or(MANY)))
-                            {
-                                let bound = match std::mem::take(&mut group[lane]) {
-                                    MANY => (row.len() as u32).min(columns.lengths[start + lane]),
-                                    count => count.into(),
-                                };
-                                candidates.push((start + lane, bound));
-                                kept::prefetch(simd, words(start + lane));
-                            }
-                        }
-                        let mut rest = &candidates[..];
-                        while !rest.is_empty() {
-                            let (mut chosen, mut count) = ([0; CANDIDATES], 0);
-                            while count < CANDIDATES
-                                && let Some(&(column, bound)) = rest.split_off_first()
-                            {
-                                chosen[count] = column;
-                                count += usize::from(list.admits(bound, columns, column));
-                            }
-                            if count > 0 {
-                                let chosen = chosen[..count].iter().copied();
-                                let lengths =
-                                    verifier.lengths(simd, row, chosen.clone().map(words));
-                                for (column, length) in chosen.zip(lengths) {
-                                    list.offer(length, columns, column);
-                                }
-                            }
-                        }
-                        sweep = list.next_sweep(sweep);
+                    let mut floor = list.next_floor(None);
+                    while let Some(need) = floor.map(|floor| list.need(floor)) {
+                        let picked = sweep.pick(
+                            columns,
+                            counts,
+                            need,
+                            #[inline(always)]
+                            |group, need| simd.bytes_at_least(group, need.min(MANY.into()) as u8),
+                        );
+                        verify(simd, corpus, columns, picked, counts, verifier, list);
+                        floor = list.next_floor(floor);
                     }
                 },
             );
         }
         Ok(())
+    }
+}
+
+/// Offers `list` each of the `picked` columns that its count could still get in, and zeroes the
+/// counts of them all.
+#[inline(always)]
+fn verify<'a>(
+    simd: impl Simd,
+    corpus: &'a Corpus,
+    columns: &Columns,
+    picked: &[u32],
+    counts: &mut [u8],
+    verifier: &mut ManyColumns<'a>,
+    list: &mut List,
+) {
+    const AHEAD: usize = 8;
+    let row = corpus.words(list.row);
+    let words = |column: usize| corpus.span(&columns.spans[column]);
+    picked.iter().take(AHEAD).for_each(|&column| kept::prefetch(simd, words(column as usize)));
+    let mut next = 0;
+    while next < picked.len() {
+        let (mut chosen, mut count) = ([0; CANDIDATES], 0);
+        while count < CANDIDATES && next < picked.len() {
+            let column = picked[next] as usize;
+            kept::prefetch(simd, words(picked[(next + AHEAD).min(picked.len() - 1)] as usize));
+            let bound = match std::mem::take(&mut counts[column]) {
+                MANY => (row.len() as u32).min(columns.lengths[column]),
+                count => count.into(),
+            };
+            chosen[count] = column;
+            count += usize::from(list.admits(bound, columns, column));
+            next += 1;
+        }
+        if count > 0 {
+            let chosen = chosen[..count].iter().copied();
+            let lengths = verifier.lengths(simd, row, chosen.clone().map(words));
+            for (column, length) in chosen.zip(lengths) {
+                list.offer(length, columns, column);
+            }
+        }
     }
 }

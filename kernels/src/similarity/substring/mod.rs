@@ -5,6 +5,8 @@
 mod index;
 mod runs;
 
+use std::cell::OnceCell;
+
 pub(super) use self::index::Index;
 use self::index::{Pair, Reach, pairs};
 use self::runs::{Row, Runs};
@@ -16,9 +18,13 @@ use super::shared::{Bag, Counter};
 use super::tile::Tile;
 use crate::simd::{Simd, ones};
 
+/// The columns that a cold list tries first.
+const WARM_UP_COLUMNS: u32 = 512;
+
 pub(super) struct Substring<'a> {
     rows: Rows<'a>,
-    prepared: Vec<(Vec<Pair>, Bag)>,
+    /// Each row's pairs, and its bag, which a pruned search seldom needs.
+    prepared: Vec<(Vec<Pair>, OnceCell<Bag>)>,
     counter: Counter,
     runs: Runs,
     /// 1 for columns known to share a pair of words with the row. All zero between rows.
@@ -28,14 +34,13 @@ pub(super) struct Substring<'a> {
 
 /// The number of columns, from the shortest, that a run of `run` words could put in `list`.
 fn reach(list: &List, columns: &Columns, run: u32) -> u32 {
-    let longest = list.longest_admitted(run);
-    columns.lengths.partition_point(|&length| length <= longest) as u32
+    columns.no_longer_than(list.longest_admitted(run))
 }
 
 impl<'a> Batch<'a> for Substring<'a> {
     fn new(rows: Rows<'a>) -> Self {
         let words = rows.range.clone().map(|row| rows.corpus.words(row));
-        let prepared = words.map(|words| (pairs(words).collect(), Bag::new(words))).collect();
+        let prepared = words.map(|words| (pairs(words).collect(), OnceCell::new())).collect();
         Self {
             rows,
             prepared,
@@ -60,6 +65,7 @@ impl<'a> Batch<'a> for Substring<'a> {
                 continue;
             }
             let words = corpus.words(row);
+            let bag = bag.get_or_init(|| Bag::new(words));
             runs.find(simd, tile, Row { corpus, words, pairs }, |offset| {
                 let marked = index.mark(
                     corpus,
@@ -100,15 +106,16 @@ impl<'a> Batch<'a> for Substring<'a> {
                     list.offer(run, columns, column);
                 }
             };
-            let wanted = if list.is_cold() {
-                // Runs of three or more go first, and rule out most runs of two.
-                runs.find(simd, tile, row, |_| Reach { short: [0, all, all], long: all });
+            // A cold list first takes the runs of three or more in the shortest columns, where they
+            // score best. That rules out most short runs elsewhere.
+            let mut done = 0;
+            while list.is_cold() && done < all {
+                done = (3 * done).max(WARM_UP_COLUMNS).min(all);
+                runs.find(simd, tile, row, |_| Reach { short: [0, done, done], long: done });
                 runs.take(3, |column, run| offer(list, column, run));
-                let pairs = reach(list, columns, 2);
-                Reach { short: [pairs; 3], long: pairs }
-            } else {
-                Reach { short: [2, 3, 4].map(|run| reach(list, columns, run)), long: all }
-            };
+            }
+            let short = [2, 3, 4].map(|run| reach(list, columns, run));
+            let wanted = Reach { short, long: if done == all { short[0] } else { all } };
             if wanted.long > 0 {
                 runs.find(simd, tile, row, |_| wanted);
             }
@@ -117,6 +124,7 @@ impl<'a> Batch<'a> for Substring<'a> {
 
             let one_word = reach(list, columns, 1) as usize;
             if columns.lengths[..one_word].last().is_some_and(|&length| length > 0) {
+                let bag = bag.get_or_init(|| Bag::new(row.words));
                 let shared = self.counter.count(simd, tile.shared(corpus), bag, one_word);
                 for (start, group) in (0..).step_by(GROUP).zip(shared.as_chunks().0) {
                     if columns.lengths[start] > list.longest_admitted(1) {
