@@ -31,8 +31,8 @@ pub(super) struct Term {
 
 /// A report's unit vector, sorted by word.
 ///
-/// Rounding never leaves it shorter than 1, and dot products are capped at 1, so equal reports
-/// score exactly 1.
+/// Weights are rounded up, so equal ones stay equal and no cosine falls below its exact value.
+/// Dot products are capped at 1, so equal reports score exactly 1.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Vector {
     pub terms: Vec<Term>,
@@ -59,32 +59,22 @@ impl Vector {
         for (_, weight) in &mut exact {
             *weight = *weight / norm * f64::from(COARSE_ONE);
         }
-        Self::coarse(&exact).unwrap_or_else(|| Self::fine(&exact))
+        let off = |&(_, weight): &(u32, f64)| f64::from(round_up(weight)) - weight;
+        let error = exact.iter().map(off).map(|off| off * off).sum::<f64>().sqrt();
+        let fine = error > MAX_ERROR * f64::from(COARSE_ONE);
+        let term = |&(word, weight): &(u32, f64)| match fine {
+            true => Term { word, weight: round_up(weight * f64::from(1 << FINE_BITS)) },
+            false => Term { word, weight: round_up(weight) << FINE_BITS },
+        };
+        Self { terms: exact.iter().map(term).collect(), fine }
     }
+}
 
-    fn coarse(exact: &[(u32, f64)]) -> Option<Self> {
-        let nearest =
-            |&(word, weight): &(u32, f64)| Term { word, weight: ((weight + 0.5) as u32).max(1) };
-        let mut terms: Vec<Term> = exact.iter().map(nearest).collect();
-        let mut square: u64 = terms.iter().map(|term| u64::from(term.weight).pow(2)).sum();
-        let mut error = 0.0;
-        for (term, &(_, weight)) in terms.iter_mut().zip(exact) {
-            if square < u64::from(COSINE_ONE) && f64::from(term.weight) < weight {
-                square += 2 * u64::from(term.weight) + 1;
-                term.weight += 1;
-            }
-            let off = f64::from(term.weight) - weight;
-            error += off * off;
-            term.weight <<= FINE_BITS;
-        }
-        (error.sqrt() <= MAX_ERROR * f64::from(COARSE_ONE)).then_some(Self { terms, fine: false })
-    }
-
-    fn fine(exact: &[(u32, f64)]) -> Self {
-        let up = |weight: f64| (weight * f64::from(1 << FINE_BITS)).ceil() as u32;
-        let terms = exact.iter().map(|&(word, weight)| Term { word, weight: up(weight) }).collect();
-        Self { terms, fine: true }
-    }
+/// `ceil`, which is a library call on baseline x86-64.
+#[inline]
+fn round_up(weight: f64) -> u32 {
+    let down = weight as u32;
+    down + u32::from(f64::from(down) < weight)
 }
 
 /// The value of a cosine, from the sum of products of fine weights.

@@ -36,6 +36,20 @@ fn lists_rank_fractions_and_give_ties_to_the_earlier() {
     assert_eq!(reference::cell(&corpus, Measure::Subsequence, 3, 5, Against::Earlier), 0);
 }
 
+#[test]
+fn cosines_of_the_same_shape_tie_and_reach_their_exact_value() {
+    let reports = [vec![1, 9], vec![2, 9], vec![3, 9], vec![1, 2, 3], vec![3, 8]];
+    let corpus = corpus(&reports, Weighting::Counts);
+    let list = |row, keep| -> Vec<u32> {
+        reference::neighbours(&corpus, Measure::Cosine, row, Against::Earlier, keep)
+            .iter()
+            .map(|hit| hit.neighbour)
+            .collect()
+    };
+    assert_eq!(list(3, Keep::Top(3)), [0, 1, 2]);
+    assert_eq!(list(4, at_least(0.5)), [2]);
+}
+
 fn exact_vectors(reports: &[Vec<u32>], weighting: Weighting) -> Vec<BTreeMap<u32, f64>> {
     let mut vectors = vec![BTreeMap::<u32, f64>::new(); reports.len()];
     for (vector, report) in vectors.iter_mut().zip(reports) {
@@ -55,7 +69,7 @@ fn exact_vectors(reports: &[Vec<u32>], weighting: Weighting) -> Vec<BTreeMap<u32
 }
 
 #[test]
-fn cosine_is_within_a_thousandth_and_equal_reports_score_one() {
+fn cosine_is_at_most_a_thousandth_high_and_equal_reports_score_one() {
     let mut reports = reports(1, 3000, [1, 2, 5, 60, 95, 300, 1024, 5000]);
     // Equal weights all round the same way, which is the worst case.
     reports.extend([900, 1024, 3000, 35_000, 70_000].map(|words| (0..words).collect()));
@@ -68,7 +82,10 @@ fn cosine_is_within_a_thousandth_and_equal_reports_score_one() {
                     theirs.iter().filter_map(|(word, weight)| Some(weight * ours.get(word)?)).sum();
                 let hit = Hit { neighbour: b, value: reference::cosine(&corpus, a, b) };
                 let score = corpus.score(Measure::Cosine, a, hit).to_f64();
-                assert!((score - exact).abs() < 0.001, "{a} and {b}: {score}, not {exact}");
+                assert!(
+                    (-1e-9..0.001).contains(&(score - exact)),
+                    "{a} and {b}: {score}, not {exact}"
+                );
                 assert_eq!(score > 0.0, exact > 0.0);
                 assert!(a != b || score == 1.0);
             }
