@@ -38,11 +38,13 @@ fn a_report_at_the_cap_with_more_than_65_536_distinct_words() {
 }
 
 #[test]
-fn two_long_reports_of_one_word() {
-    let lists = scorer(&[vec![7; 30_000], vec![7; 20_000]])
+fn long_reports_of_one_or_two_words() {
+    let noise = reports(3, 2, [1500, 1400, 3, 1600]);
+    Expected::all_rows(&noise).check(&[1, 64], &[Keep::Top(2)]);
+    let lists = scorer(&[vec![7; 130_000], vec![7; 100_000]])
         .neighbours(1..2, earlier(Keep::Top(1)), &RUNNING)
         .unwrap();
-    assert_eq!((lists[1][0].value, lists[2][0].value), (20_000, 20_000));
+    assert_eq!((lists[1][0].value, lists[2][0].value), (100_000, 100_000));
 }
 
 #[test]

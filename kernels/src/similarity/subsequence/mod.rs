@@ -11,13 +11,13 @@ mod matches;
 
 use self::many_columns::{CANDIDATES, ManyColumns};
 use self::many_rows::ManyRows;
+use super::Stopped;
 use super::batch::{Batch, Rows};
 use super::columns::{COLUMNS, Columns};
 use super::list::List;
 use super::shared::{Bag, Counter, MANY};
 use super::sweep::Sweep;
 use super::tile::Tile;
-use super::{Corpus, Stopped};
 use crate::simd::Simd;
 
 pub(super) struct Subsequence<'a> {
@@ -108,11 +108,12 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                             #[inline(always)]
                             |group, need| simd.bytes_at_least(group, need.min(MANY.into()) as u8),
                         );
-                        verify(simd, corpus, columns, picked, counts, verifier, list);
+                        verify(simd, &self.rows, columns, picked, counts, verifier, list)?;
                         floor = list.next_floor(floor);
                     }
+                    Ok(())
                 },
-            );
+            )?;
         }
         Ok(())
     }
@@ -123,15 +124,15 @@ impl<'a> Batch<'a> for Subsequence<'a> {
 #[inline(always)]
 fn verify<'a>(
     simd: impl Simd,
-    corpus: &'a Corpus,
+    rows: &Rows<'a>,
     columns: &Columns,
     picked: &[u32],
     counts: &mut [u8],
     verifier: &mut ManyColumns<'a>,
     list: &mut List,
-) {
+) -> Result<(), Stopped> {
     const AHEAD: usize = 8;
-    let row = corpus.words(list.row);
+    let (corpus, row) = (rows.corpus, rows.corpus.words(list.row));
     let words = |column: usize| corpus.span(&columns.spans[column]);
     picked.iter().take(AHEAD).for_each(|&column| kept::prefetch(simd, words(column as usize)));
     let mut next = 0;
@@ -149,6 +150,7 @@ fn verify<'a>(
             next += 1;
         }
         if count > 0 {
+            rows.check_cancel()?;
             let chosen = chosen[..count].iter().copied();
             let lengths = verifier.lengths(simd, row, chosen.clone().map(words));
             for (column, length) in chosen.zip(lengths) {
@@ -156,4 +158,5 @@ fn verify<'a>(
             }
         }
     }
+    Ok(())
 }

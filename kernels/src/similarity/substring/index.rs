@@ -13,6 +13,9 @@ use crate::similarity::columns::{COLUMNS, Columns, MAX_TILE};
 /// The entries tested at once.
 const CHUNK: usize = 16;
 
+/// Meeting an entry this many times costs about as much as one step of an automaton.
+const SWAMPED: usize = 8;
+
 const COLUMN_MASK: u32 = MAX_TILE - 1;
 
 /// The bits of a tag that fingerprint the third, fourth and fifth words of a run.
@@ -81,6 +84,7 @@ pub(in crate::similarity) struct Index {
     /// Each entry's fingerprints and column. Padded by a chunk, as `places` is.
     tags: Vec<u32>,
     places: Vec<u32>,
+    largest_bucket: usize,
 }
 
 impl Index {
@@ -92,6 +96,7 @@ impl Index {
         for &report in &columns.reports {
             pairs(corpus.words(report)).for_each(|pair| bounds[bucket(pair, buckets) + 2] += 1);
         }
+        let largest_bucket = bounds.iter().copied().max().unwrap_or(0) as usize;
         for index in 1..bounds.len() {
             bounds[index] += bounds[index - 1];
         }
@@ -111,7 +116,15 @@ impl Index {
             }
         }
         bounds.pop();
-        Self { bounds, tags, places }
+        Self { bounds, tags, places, largest_bucket }
+    }
+
+    /// Whether `row` would meet each entry several times over, as happens when it and some columns
+    /// repeat the same few words: recursion in a stack trace, or a dump of numbers.
+    pub(super) fn is_swamped_by(&self, row: &[Pair]) -> bool {
+        let affordable = SWAMPED * self.tags.len();
+        row.len() * self.largest_bucket > affordable
+            && row.iter().map(|&pair| self.entries(pair).len()).sum::<usize>() > affordable
     }
 
     /// Marks the columns that hold the pair `words`, if that takes no reading of their text, and

@@ -2,6 +2,7 @@
 //!
 //! A column with no such run scores 1 if it shares any word at all.
 
+mod automaton;
 mod index;
 mod runs;
 

@@ -1,5 +1,6 @@
 //! Extends the starts that the index finds, and keeps each column's longest run.
 
+use super::automaton::Automaton;
 use super::index::{Pair, Reach, Start};
 use crate::simd::Simd;
 use crate::similarity::Corpus;
@@ -22,11 +23,19 @@ pub(super) struct Runs {
     count: usize,
     /// How many of those `take` has given out.
     taken: usize,
+    /// Whether every column's longest run is known.
+    complete: bool,
 }
 
 impl Runs {
     pub fn new() -> Self {
-        Self { longest: zeroed(), columns: Box::new([0; COLUMNS + 1]), count: 0, taken: 0 }
+        Self {
+            longest: zeroed(),
+            columns: Box::new([0; COLUMNS + 1]),
+            count: 0,
+            taken: 0,
+            complete: false,
+        }
     }
 
     pub fn longest(&self) -> &[u32; COLUMNS] {
@@ -50,7 +59,7 @@ impl Runs {
         for &column in &self.columns[..self.count] {
             self.longest.0[usize::from(column)] = 0;
         }
-        (self.count, self.taken) = (0, 0);
+        (self.count, self.taken, self.complete) = (0, 0, false);
     }
 
     /// Finds each column's longest run if that is within `reach`; if not, perhaps a shorter one.
@@ -62,6 +71,12 @@ impl Runs {
         reach: impl FnMut(usize) -> Reach,
     ) {
         let index = tile.pairs(row.corpus);
+        if self.complete {
+            return;
+        }
+        if index.is_swamped_by(row.pairs) {
+            return self.find_all(&tile.columns, row);
+        }
         let extend = |starts: &[Start]| {
             simd.vectorize(
                 #[inline(always)]
@@ -72,6 +87,19 @@ impl Runs {
             #[inline(always)]
             || index.starts(simd, row.pairs, reach, extend),
         );
+    }
+
+    /// Finds every column's longest run, in time that grows only with the columns' words.
+    fn find_all(&mut self, columns: &Columns, row: Row<'_>) {
+        let automaton = Automaton::new(row.words);
+        for (column, span) in columns.spans.iter().enumerate() {
+            if let run @ 2.. = automaton.longest_run(row.corpus.span(span)) {
+                self.longest.0[column] = run;
+                self.columns[self.count] = column as u16;
+                self.count += 1;
+            }
+        }
+        self.complete = true;
     }
 
     #[inline(always)]
