@@ -17,8 +17,9 @@ use super::{Against, Corpus, Hit, Keep, Measure, Search, Stopped};
 use crate::Isa;
 use crate::simd::{Kernel, Simd, dispatch};
 
-/// The fewest and most rows in a batch. More rows reuse a tile's index from cache for longer.
-const BATCH_ROWS: (usize, usize) = (32, 1024);
+/// The fewest and most rows in a batch. Bringing a tile's index into cache costs a batch about
+/// as much as 60 rows do.
+const BATCH_ROWS: (usize, usize) = (32, 2048);
 
 /// Choices that change the speed and never the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,18 +73,26 @@ impl Scorer {
         let rows = Rows { corpus: &self.corpus, range: rows, against: search.against, cancel };
         let tiles = self.prepared_tiles(&rows, 0..self.corpus.reports(), search.exhaustive)?;
         let hits = AtomicU64::new(0);
-        let batch = |rows: Rows<'_>| {
-            let mut lists = vec![Vec::new(); rows.range.len() * self.measures.len()];
-            for (index, &measure) in self.measures.iter().enumerate() {
-                let found =
-                    self.run(measure, &rows, Neighbours { tiles: &tiles, search, hits: &hits })?;
-                let places = lists.iter_mut().skip(index).step_by(self.measures.len());
-                places.zip(found).for_each(|(place, list)| *place = list.finish());
-            }
-            Ok(lists)
+        // A batch's measures are separate pieces of work, which balances the threads at no cost.
+        let batches = batches(&rows);
+        let pieces: Vec<_> = batches
+            .iter()
+            .flat_map(|rows| self.measures.iter().map(move |&measure| (rows, measure)))
+            .collect();
+        let search = |&(rows, measure): &(&Rows<'_>, Measure)| {
+            let lists =
+                self.run(measure, rows, Neighbours { tiles: &tiles, search, hits: &hits })?;
+            Ok(lists.into_iter().map(List::finish).collect::<Vec<_>>())
         };
-        let lists: Vec<_> = batches(&rows).into_par_iter().map(batch).collect::<Result<_, _>>()?;
-        Ok(lists.into_iter().flatten().collect())
+        let mut found: Vec<_> =
+            pieces.par_iter().with_max_len(1).map(search).collect::<Result<_, _>>()?;
+        let mut lists = Vec::with_capacity(rows.range.len() * self.measures.len());
+        for (rows, by_measure) in batches.iter().zip(found.chunks_mut(self.measures.len().max(1))) {
+            for row in 0..rows.range.len() {
+                lists.extend(by_measure.iter_mut().map(|lists| std::mem::take(&mut lists[row])));
+            }
+        }
+        Ok(lists)
     }
 
     /// For each measure, the cells of `rows` × `columns` row by row, as
@@ -161,13 +170,12 @@ impl Scorer {
     }
 }
 
-/// Batches of equal size but for the last, several to a thread so that none finishes far ahead.
+/// Batches of equal size but for the last: as few as give each thread the same number.
 fn batches<'a>(rows: &Rows<'a>) -> Vec<Rows<'a>> {
-    let shares = match rayon::current_num_threads() {
-        1 => 1,
-        threads => 4 * threads,
-    };
-    let size = rows.range.len().div_ceil(shares).clamp(BATCH_ROWS.0, BATCH_ROWS.1);
+    let (fewest, most) = BATCH_ROWS;
+    let count =
+        rows.range.len().div_ceil(most).max(1).next_multiple_of(rayon::current_num_threads());
+    let size = rows.range.len().div_ceil(count).max(fewest);
     let batch =
         |start: u32| Rows { range: start..rows.range.end.min(start + size as u32), ..rows.clone() };
     rows.range.clone().step_by(size).map(batch).collect()

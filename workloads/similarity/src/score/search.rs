@@ -11,8 +11,8 @@ use crate::wording::grouped;
 /// The most list entries that one call holds, unless a single row has more.
 pub const CALL_HITS: u64 = 1 << 22;
 
-/// The most rows in one call. A tile's cost is spread thin long before this.
-const CALL_ROWS: u32 = 1 << 14;
+/// The most rows in one call. It leaves a large batch for each thread of a large machine.
+const CALL_ROWS: u32 = 1 << 16;
 
 /// The message that ends a job in which more than `max_pairs` pass the threshold.
 pub fn too_many(min_score: f64, max_pairs: u64) -> String {
@@ -52,7 +52,8 @@ impl<'a> Searcher<'a> {
         let mut hits = 0;
         let mut width = match self.search.keep {
             Keep::Top(k) => self.call_hits / (u64::from(k) * self.measures as u64),
-            Keep::AtLeast { .. } => u64::MAX,
+            // The kernel counts hits after each tile, so the first call bounds what one tile adds.
+            Keep::AtLeast { .. } => 512 * rayon::current_num_threads() as u64,
         }
         .clamp(1, CALL_ROWS.into()) as u32;
         while !rows.is_empty() {
