@@ -34,7 +34,7 @@ impl Tracker {
             | "creationtime" | "dupeof" | "opsys" => Some(Self::Bugzilla),
             "issuekey" => Some(Self::Jira),
             "htmlurl" => Some(Self::GitHub),
-            "iid" | "weburl" | "createdatutc" => Some(Self::GitLab),
+            "weburl" | "createdatutc" => Some(Self::GitLab),
             _ => None,
         }
     }

@@ -112,6 +112,11 @@ pub enum Fault {
     Totals(String),
     #[error("there is no id among the fields {0}. Add one, or name it in read.columns.id.")]
     NoId(String),
+    #[error(
+        "a list was read as reports, but the object around it has an id and a text, as a report \
+         has. If it is one, put its id before the list. If not, remove its id."
+    )]
+    IdAfterList,
     #[error("the id is empty. Fill it in, or name another column in read.columns.id.")]
     EmptyId,
     #[error(

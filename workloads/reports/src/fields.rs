@@ -25,13 +25,13 @@ pub enum Field {
 }
 
 /// Each field's key in `read.columns`, and its usual names, best first, as `normal` writes them.
-/// The id that people quote comes before a tracker's internal one.
+/// `iid`, `number` and `key` may yet come before `id`: see `ids`.
 const NAMES: [(Field, &str, &str); Field::COUNT] = [
     (
         Field::Id,
         "id",
-        "issuekey iid number key bugid id issueid issuenumber reportid ticketid workitemid \
-         bugnumber ticketnumber # bug ticket issue",
+        "issuekey bugid id issueid issuenumber reportid ticketid workitemid bugnumber \
+         ticketnumber iid number key # bug ticket issue",
     ),
     (Field::Title, "title", "title summary shortdesc shortdescription subject issuetitle headline"),
     (

@@ -63,6 +63,8 @@ pub struct Ledger<T> {
     file: OpenFile,
     mapped: FieldSet,
     joined: usize,
+    /// The largest search that a response tells of: its results, and the file.
+    announced: (u64, usize),
     warnings: Warnings,
 }
 
@@ -76,6 +78,7 @@ impl<T> Ledger<T> {
             file: OpenFile::default(),
             mapped: FieldSet::default(),
             joined: 0,
+            announced: (0, 0),
             warnings: Warnings::default(),
         }
     }
@@ -177,10 +180,14 @@ impl<T> Ledger<T> {
         warn(Concern::NoDate, file.reports - dated);
         warn(Concern::NoRecords, u64::from(file.records + file.comment_threads == 0));
         warn(Concern::MixedEncodings, u64::from(records.window.mixes_encodings()));
+        warn(Concern::OtherAlphabet, u64::from(records.window.seems_another_alphabet()));
         warn(Concern::YearLast, u64::from(orders.is_some_and(|orders| orders.assumes_year_last)));
         warn(Concern::Unavailable, file.unavailable);
         warn(Concern::Skipped, file.skipped);
 
+        if records.announced() > self.announced.0 {
+            self.announced = (records.announced(), self.summary.files.len());
+        }
         self.summary.records += file.records;
         self.summary.reports += file.reports;
         self.summary.repeats += file.repeats;
@@ -224,6 +231,10 @@ impl<T> Ledger<T> {
                 descriptions.map_or_else(threads, |found| found.saturating_sub(self.joined) as u64);
             self.warnings.add(Concern::UnusedComments, unused, || file.name.clone());
         }
+        // The pages of one search may be in several files.
+        let (total, file) = self.announced;
+        let missing = total.saturating_sub(self.summary.records - self.summary.repeats);
+        self.warnings.add(Concern::MissingPages, missing, || files[file].name.clone());
         self.summary.warnings = self.warnings.into_sentences();
         Ok((self.digests, self.summary))
     }

@@ -9,6 +9,7 @@ mod dates;
 mod entry;
 mod error;
 mod fields;
+mod ids;
 mod input;
 mod json;
 mod ledger;

@@ -70,6 +70,11 @@ impl<'a> Records<'a> {
         self.splitter.format()
     }
 
+    /// How many results the file says that its search has, or 0.
+    pub fn announced(&self) -> u64 {
+        self.splitter.announced()
+    }
+
     /// Calls `work` on each batch in turn, while another thread, if any is free, cuts the next.
     pub fn for_each_batch(
         &mut self,

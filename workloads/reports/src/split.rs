@@ -17,6 +17,11 @@ pub trait Splitter: Send {
     /// What the file leaves open, if it ends here.
     fn unclosed(&self) -> Option<&'static str>;
 
+    /// How many results the file says that its search has, or 0.
+    fn announced(&self) -> u64 {
+        0
+    }
+
     /// The place of the record last found, or refused, which starts on `line`.
     fn place(&self, line: u64) -> Place;
 

@@ -10,6 +10,8 @@ pub enum Concern {
     NoDate,
     NoRecords,
     MixedEncodings,
+    OtherAlphabet,
+    MissingPages,
     YearLast,
     Unavailable,
     Skipped,
@@ -71,6 +73,13 @@ impl Warning {
             Concern::MixedEncodings => "the text mixes UTF-8 with another encoding, which was \
                 read as Windows-1252. Save it as UTF-8 if letters look wrong."
                 .to_owned(),
+            Concern::OtherAlphabet => "the text is not UTF-8 and was read as Windows-1252, but \
+                seems to be in another alphabet, such as Cyrillic. Save it as UTF-8."
+                .to_owned(),
+            Concern::MissingPages => format!(
+                "the search found {} more than the input holds. Export its other pages too.",
+                some("result")
+            ),
             Concern::YearLast => "dates with two-digit years were read with the year last. If it \
                 comes first, set read.date_format = \"ymd\"."
                 .to_owned(),

@@ -12,6 +12,8 @@ pub struct Decoder {
     valid: u64,
     /// Bytes so far that are no part of a UTF-8 character.
     invalid: u64,
+    /// Places so far, in blocks that are not UTF-8, where three high bytes follow one another.
+    high_runs: u64,
     after_return: bool,
 }
 
@@ -27,6 +29,7 @@ impl Decoder {
             marked: mark.is_some(),
             valid: 0,
             invalid: 0,
+            high_runs: 0,
             after_return: false,
         }
     }
@@ -43,6 +46,12 @@ impl Decoder {
     /// Whether the file has both UTF-8 characters and bytes that are not.
     pub fn is_mixed(&self) -> bool {
         self.invalid > 0 && (self.valid > 0 || self.marked)
+    }
+
+    /// Western text has its accented letters among ASCII ones. Other alphabets, in their legacy
+    /// encodings, have whole words of high bytes, however much ASCII the format puts around them.
+    pub fn seems_another_alphabet(&self) -> bool {
+        self.is_legacy() && 4 * self.high_runs > self.invalid
     }
 
     /// ASCII reads the same either way, so this can wait for the first other byte, however late.
@@ -76,6 +85,8 @@ impl Decoder {
                 return self.append(&block, text);
             }
         } else {
+            let is_high = |run: &&[u8]| run.iter().all(|&byte| byte > 0xa0);
+            self.high_runs += bytes.windows(3).filter(is_high).count() as u64;
             for chunk in bytes.utf8_chunks() {
                 self.valid += characters(chunk.valid());
                 self.invalid += chunk.invalid().len() as u64;

@@ -81,6 +81,10 @@ impl<'a> Window<'a> {
         self.decoder.name()
     }
 
+    pub fn seems_another_alphabet(&self) -> bool {
+        self.decoder.seems_another_alphabet()
+    }
+
     pub fn mixes_encodings(&self) -> bool {
         self.decoder.is_mixed()
     }

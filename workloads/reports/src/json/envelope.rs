@@ -5,13 +5,14 @@ use super::value::Json;
 use crate::fields::{Field, Mapping, normal};
 
 /// Names that hold a list of reports, or an object on the way to one (as in GraphQL's answers).
-const WRAPPERS: [&str; 16] = [
+const WRAPPERS: [&str; 17] = [
     "issues",
     "bugs",
     "reports",
     "tickets",
     "items",
     "nodes",
+    "edges",
     "values",
     "value",
     "data",
@@ -24,6 +25,40 @@ const WRAPPERS: [&str; 16] = [
     "search",
 ];
 const DEEPEST: usize = 6;
+/// How far into an object with a list to look for an id and a text of its own.
+const LOOKAHEAD: usize = 1 << 20;
+
+/// What an object's own members say of it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Signs {
+    has_id: bool,
+    has_text: bool,
+    /// How many results a search has, on all its pages.
+    pub total: u64,
+}
+
+impl Signs {
+    pub fn note(&mut self, name: &str, value: Json<'_>, mapping: &Mapping) {
+        let mut buffer = String::new();
+        let name = normal(name, &mut buffer);
+        if value.is_array() || value.is_object() {
+            self.has_text |= name == "fields" && value.is_object();
+            return;
+        }
+        if matches!(name, "total" | "totalcount") {
+            self.total = value.0.parse().unwrap_or(0);
+        }
+        for (field, _) in mapping.fields(name) {
+            self.has_id |= field == Field::Id;
+            self.has_text |= field.is_text();
+        }
+    }
+
+    /// An id alone is not enough: a JSON-RPC response has one too.
+    pub fn show_report(self) -> bool {
+        self.has_id && self.has_text
+    }
+}
 
 /// The way into a response.
 pub struct Opening {
@@ -37,8 +72,17 @@ pub struct Opening {
 }
 
 /// Looks for a list of reports in the object that `text` starts with.
-pub fn find(text: &str, mapping: &Mapping) -> Result<Option<Opening>, Stop> {
-    within(text, 0, 1, mapping)
+pub fn find(text: &str, at_end: bool, mapping: &Mapping) -> Result<Option<(Opening, Signs)>, Stop> {
+    let Some(opening) = within(text, 0, 1, mapping)? else { return Ok(None) };
+    // A report may have such a list before its id.
+    let seen = match syntax::value(&text.as_bytes()[..text.len().min(LOOKAHEAD)], 0) {
+        Ok(end) => end,
+        Err(Stop::More) if text.len() < LOOKAHEAD && !at_end => return Err(Stop::More),
+        Err(_) => opening.at,
+    };
+    let mut signs = Signs::default();
+    Json(&text[..seen]).members().for_each(|(name, value)| signs.note(&name, value, mapping));
+    Ok((!signs.show_report()).then_some((opening, signs)))
 }
 
 fn within(
@@ -71,6 +115,7 @@ fn within(
                 (_, b'[', b']') => Some(Opening { is_empty: true, ..opening(false) }),
                 ("bugs", b'{', b'"') if starts_comments(text, first)? => Some(opening(true)),
                 ("issues" | "bugs" | "reports", b'[', b'{') => Some(opening(false)),
+                ("edges", b'[', b'{') if is_edge(text, first)? => Some(opening(false)),
                 (_, b'[', b'{') if is_report(text, first, mapping)? => Some(opening(false)),
                 (_, b'{', _) if objects < DEEPEST => within(text, start, objects + 1, mapping)?,
                 _ => None,
@@ -91,6 +136,12 @@ fn starts_comments(text: &str, at: usize) -> Result<bool, Stop> {
     let (_, start) = syntax::key(text.as_bytes(), at)?;
     let end = syntax::value(text.as_bytes(), start)?;
     Ok(Json(&text[start..end]).get("comments").is_some_and(Json::is_array))
+}
+
+/// Whether the object at `at` holds a `node`, as GraphQL's edges do.
+fn is_edge(text: &str, at: usize) -> Result<bool, Stop> {
+    let object = Json(&text[at..syntax::value(text.as_bytes(), at)?]);
+    Ok(object.get("node").is_some_and(Json::is_object))
 }
 
 /// A report may have a list called `data` or `items` of its own, so such a list must show more.

@@ -4,17 +4,21 @@ use super::record::Extras;
 use crate::Fault;
 use crate::entry::{Entry, Tracker};
 use crate::fields::Field;
+use crate::ids::Quoted;
 
 /// GitHub's list of issues marks pull requests. `gh pr list` shows them only by their link.
 pub fn is_pull_request(entry: &Entry<'_>, extras: &Extras<'_>) -> bool {
     let mut path = entry.get(Field::Url).rsplit('/');
-    extras.is_pull_request || (extras.has_number && path.nth(1) == Some("pull"))
+    extras.is_pull_request
+        || (extras.quoted_as == Some(Quoted::Number) && path.nth(1) == Some("pull"))
 }
 
 pub fn complete(entry: &mut Entry<'_>, extras: &Extras<'_>) -> Result<(), Fault> {
-    if extras.has_number && entry.traits.tracker.is_none() {
-        entry.traits.tracker = Some(Tracker::GitHub);
-    }
+    entry.traits.tracker = entry.traits.tracker.or(match extras.quoted_as {
+        Some(Quoted::Iid) => Some(Tracker::GitLab),
+        Some(Quoted::Number) => Some(Tracker::GitHub),
+        _ => None,
+    });
     if let Some(links) = extras.links
         && let Some(original) = links.text_of("closed_as_duplicate_of")?
         && !entry.traits.mapped.contains(Field::DuplicateOf)

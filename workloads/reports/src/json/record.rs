@@ -8,6 +8,7 @@ use crate::Fault;
 use crate::entry::{Entry, Parsed, Tracker};
 use crate::error::{listed, quoted, quoted_up_to};
 use crate::fields::{Choices, Field, MAPPED, Mapping, normal};
+use crate::ids::{self, Quoted};
 
 /// The members that only one tracker's rules look at.
 #[derive(Default)]
@@ -17,7 +18,8 @@ pub struct Extras<'a> {
     pub issue_links: Option<Json<'a>>,
     pub comments: Option<Json<'a>>,
     pub links: Option<Json<'a>>,
-    pub has_number: bool,
+    /// The name of the id that people quote, unless the record has a plain id of its own.
+    pub quoted_as: Option<Quoted>,
     pub is_pull_request: bool,
 }
 
@@ -27,6 +29,7 @@ struct Members<'a> {
     entry: Entry<'a>,
     choices: Choices<(Cow<'a, str>, Json<'a>)>,
     extras: Extras<'a>,
+    quoted_id: Option<(Quoted, Json<'a>)>,
 }
 
 pub fn parse<'a>(text: &'a str, mapping: &Mapping) -> Result<Parsed<'a>, Fault> {
@@ -37,13 +40,21 @@ pub fn parse<'a>(text: &'a str, mapping: &Mapping) -> Result<Parsed<'a>, Fault> 
         members.take(fields, mapping);
     }
     members.follow_paths(object, mapping);
-    let Members { mut entry, choices, extras } = members;
+    let quoted_id = members.quoted_id();
+    let Members { mut entry, choices, mut extras, .. } = members;
+    extras.quoted_as = quoted_id.map(|(name, _)| name);
 
     let names = || {
         let nested = extras.fields.into_iter().flat_map(Json::members);
         listed(object.members().chain(nested).map(|(name, _)| name))
     };
     let present = entry.traits.present;
+    // GraphQL's `edges` hold each report in a `node`.
+    if !present.contains(Field::Id)
+        && let Some(node) = object.get("node").filter(|node| node.is_object())
+    {
+        return parse(node.0, mapping);
+    }
     if !present.contains(Field::Id) && !mapping.id_is_url() || !present.has_text() {
         if let Some(message) = api_error(object).filter(|_| !present.contains(Field::Id)) {
             return Err(Fault::ApiError(message));
@@ -64,6 +75,11 @@ pub fn parse<'a>(text: &'a str, mapping: &Mapping) -> Result<Parsed<'a>, Fault> 
             None => {}
         }
     }
+    if let Some((_, id)) = quoted_id.filter(|_| !entry.traits.mapped.contains(Field::Id)) {
+        // If it is null there is no id, since a tracker's internal one is no issue number.
+        entry.set(Field::Id, "");
+        set(&mut entry, Field::Id, id)?;
+    }
     if forge::is_pull_request(&entry, &extras) {
         return Ok(Parsed::PullRequest);
     }
@@ -80,10 +96,15 @@ impl<'a> Members<'a> {
             let normal = normal(&name, &mut buffer);
             for (field, rank) in mapping.fields(normal) {
                 self.entry.traits.note(field, rank);
-                // A null gives way to the next name, but a forge's internal id is no issue number.
-                if !value.is_null() || rank == MAPPED || matches!(normal, "iid" | "number") {
+                // A null gives way to the next name.
+                if !value.is_null() || rank == MAPPED {
                     self.choices.offer(field, rank, (name.clone(), value));
                 }
+            }
+            if let Some(name) = Quoted::named(normal)
+                && self.quoted_id.is_none_or(|(other, _)| name < other)
+            {
+                self.quoted_id = Some((name, value));
             }
             let (extras, tracker) = (&mut self.extras, &mut self.entry.traits.tracker);
             match normal {
@@ -92,13 +113,29 @@ impl<'a> Members<'a> {
                 "issuelinks" => extras.issue_links = Some(value),
                 "comments" => extras.comments = Some(value),
                 "links" => extras.links = Some(value),
-                "number" => extras.has_number = true,
                 "pullrequest" | "ispullrequest" => {
                     extras.is_pull_request |= value.is_object() || value.0 == "true";
                 }
                 _ => *tracker = tracker.or(Tracker::that_uses(normal)),
             }
         }
+    }
+
+    /// The record's `iid`, `number` or `key`, unless another of its ids is the better one.
+    fn quoted_id(&self) -> Option<(Quoted, Json<'a>)> {
+        let (quoted, value) = self.quoted_id?;
+        let Some((rank, (name, id))) = self.choices.get(Field::Id) else { return self.quoted_id };
+        let mut buffer = String::new();
+        let name = normal(name, &mut buffer);
+        if *rank == MAPPED || Quoted::named(name) == Some(quoted) {
+            return self.quoted_id;
+        }
+        let text = |json: Json<'a>| json.scalar().ok().flatten().unwrap_or_default();
+        let is_number = !id.0.starts_with('"') && ids::is_digits(&text(*id));
+        let tracker = self.extras.fields.map(|_| Tracker::Jira).or(self.entry.traits.tracker);
+        let wins = ids::may_be_internal(name)
+            && quoted.beats(&text(value), &text(*id), is_number, tracker);
+        self.quoted_id.filter(|_| wins)
     }
 
     /// Finds the names that the job gives as paths, such as `fields.customfield_10010`.

@@ -3,8 +3,9 @@
 
 use memchr::memmem;
 
-use super::envelope;
+use super::envelope::{self, Signs};
 use super::syntax::{self, Stop};
+use super::value::Json;
 use crate::fields::Mapping;
 use crate::split::{Kind, Splitter, Step, found, is_fence, is_filler, line_length};
 use crate::{Fault, Place, limits};
@@ -15,13 +16,15 @@ enum Frame {
     List,
     Comments,
     /// A response whose list is over, or still open.
-    Envelope,
+    Envelope(Signs),
 }
 
 pub struct JsonSplitter<'m> {
     mapping: &'m Mapping,
     open: Vec<Frame>,
     items: u64,
+    /// The most results that any response has said its search has.
+    announced: u64,
     /// Whether a record has been found outside any list.
     has_lines: bool,
     /// Whether anything has been found that JSON Lines would not have.
@@ -30,7 +33,14 @@ pub struct JsonSplitter<'m> {
 
 impl<'m> JsonSplitter<'m> {
     pub fn new(mapping: &'m Mapping) -> Self {
-        Self { mapping, open: Vec::new(), items: 0, has_lines: false, has_documents: false }
+        Self {
+            mapping,
+            open: Vec::new(),
+            items: 0,
+            announced: 0,
+            has_lines: false,
+            has_documents: false,
+        }
     }
 
     fn enter(&mut self, frames: impl IntoIterator<Item = Frame>, length: usize) -> Step {
@@ -43,10 +53,12 @@ impl<'m> JsonSplitter<'m> {
     }
 
     /// Enters the object at the start of `text` if it is a response, or else takes it whole.
-    fn object(&mut self, text: &str) -> Result<Step, Stop> {
-        if let Some(opening) = envelope::find(text, self.mapping)? {
+    fn object(&mut self, text: &str, at_end: bool) -> Result<Step, Stop> {
+        if let Some((opening, signs)) = envelope::find(text, at_end, self.mapping)? {
+            self.announced = self.announced.max(signs.total);
             let list = if opening.is_comments { Frame::Comments } else { Frame::List };
-            let frames = std::iter::repeat_n(Frame::Envelope, opening.objects).chain([list]);
+            let inner = std::iter::repeat_n(Frame::Envelope(Signs::default()), opening.objects - 1);
+            let frames = [Frame::Envelope(signs)].into_iter().chain(inner).chain([list]);
             return Ok(self.enter(frames, opening.at));
         }
         Ok(Step::Record(syntax::value(text.as_bytes(), 0)?, Kind::Json))
@@ -69,7 +81,7 @@ impl<'m> JsonSplitter<'m> {
                 Some(length) => Step::bad(length, Fault::NotAnObject(found(text))),
             };
         }
-        match self.object(text) {
+        match self.object(text, at_end) {
             Ok(step) => {
                 if matches!(step, Step::Record(..)) {
                     self.has_lines = true;
@@ -82,11 +94,11 @@ impl<'m> JsonSplitter<'m> {
         }
     }
 
-    fn item(&mut self, text: &str) -> Step {
+    fn item(&mut self, text: &str, at_end: bool) -> Step {
         let scanned = match text.as_bytes()[0] {
             // `gh api --slurp` makes an array of pages.
             b'[' => return self.enter([Frame::List], 1),
-            b'{' => self.object(text),
+            b'{' => self.object(text, at_end),
             _ => syntax::value(text.as_bytes(), 0)
                 .map(|length| Step::bad(length, Fault::NotAnObject(found(&text[..length])))),
         };
@@ -109,9 +121,19 @@ impl<'m> JsonSplitter<'m> {
     /// A member of Bugzilla's comments, or one that follows a response's list.
     fn member(&mut self, text: &str, frame: Frame) -> Step {
         let bytes = text.as_bytes();
-        match syntax::key(bytes, 0).and_then(|(_, start)| syntax::value(bytes, start)) {
-            Ok(length) if frame == Frame::Comments => Step::Record(length, Kind::Comments),
-            Ok(length) => Step::Pass(length),
+        let ends = |(name_end, start)| Ok((name_end, start, syntax::value(bytes, start)?));
+        match syntax::key(bytes, 0).and_then(ends) {
+            Ok((.., length)) if frame == Frame::Comments => Step::Record(length, Kind::Comments),
+            Ok((name_end, start, length)) => {
+                if let Some(Frame::Envelope(signs)) = self.open.last_mut() {
+                    signs.note(&text[1..name_end - 1], Json(&text[start..length]), self.mapping);
+                    self.announced = self.announced.max(signs.total);
+                    if signs.show_report() {
+                        return Step::Broken(0, Fault::IdAfterList);
+                    }
+                }
+                Step::Pass(length)
+            }
             Err(Stop::More) => Step::More,
             Err(stop) => {
                 let (at, fault) = stop.fault(text);
@@ -152,11 +174,11 @@ impl Splitter for JsonSplitter<'_> {
         }
         match (self.open.last().copied(), text.as_bytes()[0]) {
             (None, _) => self.outside(text, at_end),
-            (Some(Frame::List), b']') | (Some(Frame::Comments | Frame::Envelope), b'}') => {
+            (Some(Frame::List), b']') | (Some(Frame::Comments | Frame::Envelope(_)), b'}') => {
                 self.open.pop();
                 Step::Pass(1)
             }
-            (Some(Frame::List), _) => self.item(text),
+            (Some(Frame::List), _) => self.item(text, at_end),
             (Some(frame), _) => self.member(text, frame),
         }
     }
@@ -165,6 +187,10 @@ impl Splitter for JsonSplitter<'_> {
         self.open
             .last()
             .map(|&it| if it == Frame::List { "the list of reports" } else { "the response" })
+    }
+
+    fn announced(&self) -> u64 {
+        self.announced
     }
 
     fn place(&self, line: u64) -> Place {

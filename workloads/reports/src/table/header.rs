@@ -7,6 +7,7 @@ use crate::Fault;
 use crate::entry::{Doubt, Entry, Tracker, Traits, whole};
 use crate::error::quoted;
 use crate::fields::{Choices, Field, Mapping, normal};
+use crate::ids::{self, Quoted};
 
 pub struct Header {
     pub separator: u8,
@@ -14,6 +15,8 @@ pub struct Header {
     /// For each field, its columns. Jira repeats a column for each value.
     columns: [Vec<usize>; Field::COUNT],
     pub traits: Traits,
+    /// A column that may take the id's place, until the first row has settled that.
+    quoted_id: Option<(Quoted, usize)>,
 }
 
 impl Header {
@@ -39,7 +42,29 @@ impl Header {
                 columns[field as usize].push(column);
             }
         }
-        Some(Self { separator, names, columns, traits })
+        let quoted = |(column, name): (usize, &String)| {
+            Some((Quoted::named(normal(name, &mut buffer))?, column))
+        };
+        let quoted_id = names.iter().enumerate().filter_map(quoted).min();
+        Some(Self { separator, names, columns, traits, quoted_id })
+    }
+
+    /// Chooses between `id` and `iid`, `number` or `key`, for the whole table, by its first row.
+    pub fn settle_id(&mut self, first_row: &str) {
+        let Some((quoted, column)) = self.quoted_id.take() else { return };
+        let Some(&id_column) = self.columns[Field::Id as usize].first() else { return };
+        let cells = row::cells(first_row, self.separator).unwrap_or_default();
+        let text = |column: usize| cells.get(column).map(|cell| cell.text()).unwrap_or_default();
+        let id = text(id_column);
+        if !self.traits.mapped.contains(Field::Id)
+            && ids::may_be_internal(normal(&self.names[id_column], &mut String::new()))
+            && quoted.beats(&text(column), &id, ids::is_digits(&id), self.traits.tracker)
+        {
+            self.columns[Field::Id as usize] = vec![column];
+        }
+        if quoted == Quoted::Iid && self.columns[Field::Id as usize] == [column] {
+            self.traits.tracker = self.traits.tracker.or(Some(Tracker::GitLab));
+        }
     }
 
     pub fn is_usable(&self) -> bool {

@@ -20,6 +20,8 @@ pub struct TableSplitter<'m> {
     /// Bytes still to pass, and the rows in them, up to the end of the header.
     preamble: Option<(usize, u64)>,
     row: u64,
+    /// Whether a record has been found below this header.
+    has_rows: bool,
     buffer: String,
 }
 
@@ -50,6 +52,7 @@ impl<'m> TableSplitter<'m> {
                         titles: head[..start].lines().map(|it| tidy(it).to_owned()).collect(),
                         preamble: Some((head.len().min(start + length + 1), rows)),
                         row: 0,
+                        has_rows: false,
                         buffer: String::new(),
                     });
                 }
@@ -74,7 +77,12 @@ impl<'m> TableSplitter<'m> {
         let known = self.header.traits.present.count();
         let header = Header::new(line, self.header.separator, self.mapping)
             .filter(|it| it.is_usable() && 2 * it.traits.present.count() > known);
-        header.map(|header| self.header = Arc::new(header)).is_some()
+        let Some(header) = header else { return false };
+        // The same header again keeps the id column that its first row chose.
+        if header.names != self.header.names {
+            (self.header, self.has_rows) = (Arc::new(header), false);
+        }
+        true
     }
 }
 
@@ -143,6 +151,11 @@ impl Splitter for TableSplitter<'_> {
             || first.is_some_and(|first| self.take_header(line, &first.text()))
         {
             return Step::Pass(length);
+        }
+        if !std::mem::replace(&mut self.has_rows, true)
+            && let Some(header) = Arc::get_mut(&mut self.header)
+        {
+            header.settle_id(line);
         }
         Step::Record(length, Kind::Row(self.header.clone()))
     }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod dates;
 mod real_data;
+mod shapes;
 mod streaming;
 mod support;
 mod trackers;
