@@ -38,7 +38,11 @@ pub fn check_room(
     let Needs { store_bytes, output_bytes, .. } = *needs;
     let both = store_bytes.saturating_add(output_bytes);
     let problem = match (store, output) {
-        (Some(store), Some(output)) if store.name == output.name && both > store.free_bytes => {
+        // The client's figure is as old as the job, so the coordinator's counts.
+        (Some(store), Some(output)) if store.name == output.name => {
+            if both <= store.free_bytes {
+                return Ok(());
+            }
             format!(
                 "{} of disk ({} for the results and {} while it runs), but only {} is free",
                 size(both),
@@ -81,6 +85,7 @@ mod tests {
         };
         assert_eq!(refusal(disk("a", 60), Some(disk("b", 70))), None);
         assert_eq!(refusal(disk("a", 130), Some(disk("a", 130))), None);
+        assert_eq!(refusal(disk("a", 130), Some(disk("a", 0))), None);
         assert_eq!(refusal(disk("a", 60), None), None);
         assert!(refusal(disk("a", 129), Some(disk("a", 129))).unwrap().contains("130 B of disk"));
         assert!(refusal(disk("a", 59), None).unwrap().contains("60 B on the coordinator's"));

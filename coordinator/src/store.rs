@@ -189,6 +189,12 @@ impl Space {
         Ok(self.read_packed(block)?.unpack(block)?)
     }
 
+    /// What the blocks take on disk.
+    pub fn stored_bytes(&self) -> u64 {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.metadata().ok()).map(|found| found.len()).sum()
+    }
+
     /// Accepts no more blocks, and removes all but `kept`.
     pub fn seal(&self, kept: impl Iterator<Item = BlockId>) {
         *self.open.write().unwrap_or_else(PoisonError::into_inner) = false;

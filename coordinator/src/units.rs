@@ -36,7 +36,11 @@ pub fn size(bytes: u64) -> String {
 
 /// An amount of a stage's work, such as `422 million pairs`.
 pub fn work(amount: u64, unit: &str) -> String {
-    if unit == "bytes" { size(amount) } else { format!("{} {unit}", count(amount)) }
+    match unit.strip_suffix('s') {
+        Some("byte") => size(amount),
+        Some(noun) => counted(amount, noun),
+        None => format!("{} {unit}", count(amount)),
+    }
 }
 
 /// Such as `0.4 s` or `3 min 20 s`.
@@ -64,6 +68,7 @@ mod tests {
         assert_eq!(counts, ["999", "29,057", "422 million", "1.00 billion"]);
         let sizes = [0, 80_200_000, 4_980_000_000_000, u64::MAX].map(size);
         assert_eq!(sizes, ["0 B", "80.2 MB", "4.98 TB", "18447 PB"]);
+        assert_eq!([1, 2].map(|amount| work(amount, "pairs")), ["1 pair", "2 pairs"]);
         assert_eq!([0.44, 59.7, 7260.0].map(time), ["0.4 s", "1 min 0 s", "2 h 1 min"]);
     }
 }

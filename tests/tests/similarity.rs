@@ -118,7 +118,7 @@ fn a_bad_record_stops_the_job_unless_it_is_to_be_skipped() {
 
     let job = csv_job(&folder, "bad", &bad, "read.on_error = 'skip'");
     let done = folder.submit(&job).run().succeeds();
-    assert!((done.stdout + &done.stderr).contains("Warning:"));
+    assert!(done.stderr.contains("warning:"));
     let summary = folder.summary("bad");
     let [skipped] = &summary["read"]["skipped"].as_array().unwrap()[..] else {
         panic!("{summary}")

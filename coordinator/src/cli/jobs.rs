@@ -10,7 +10,7 @@ use worker::console::{note, say};
 use super::arguments::Remote;
 use super::progress::Reporter;
 use super::{Error, json, text};
-use crate::client::{Client, ClientError, OutputFolder};
+use crate::client::{Client, ClientError, OutputFolder, paths};
 use crate::hub::HubError;
 use crate::units::{counted, size, time};
 
@@ -59,8 +59,10 @@ pub async fn fetch(id: &str, output: Option<PathBuf>, remote: &Remote) -> Result
     let job = client.status(id).await?;
     require_done(&job, remote.json)?;
     let folder = output.unwrap_or_else(|| PathBuf::from(&job.output));
-    OutputFolder::check(&folder)?;
-    deliver(&mut client, job, &folder, Instant::now(), remote.json).await
+    let folder = paths::resolve(Path::new(""), &folder).map_err(ClientError::from)?;
+    let folder = OutputFolder::check(&folder)?;
+    job.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+    deliver(&mut client, job, folder.path(), Instant::now(), remote.json).await
 }
 
 /// Shows a job's progress until it ends. `says_waiting` is off where a worker is sure to come.
@@ -80,7 +82,9 @@ pub async fn deliver(
     require_done(&job, as_json)?;
     for (old, new) in client.fetch(&job, folder).await? {
         let (old, new) = (old.display(), new.display());
-        note(format_args!("warning: {old} was not Skerry's and was in the way. It is now {new}."));
+        let warning = format!("{old} was not Skerry's and was in the way. It is now {new}.");
+        note(format_args!("warning: {warning}"));
+        job.warnings.push(warning);
     }
     job.output = std::path::absolute(folder)?.display().to_string();
     let (files, bytes) = (counted(job.result_files, "file"), size(job.result_size));

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use serde_json::json;
 use skerry_api::{
-    BlobWriter, Blocks, Context, Estimate, Failure, Memo, NamedBlob, Submission, Workloads,
+    BlobWriter, Blocks, Context, Estimate, Failure, Memo, NamedBlob, Plan, Submission, Workloads,
 };
 use worker::console::{note, say};
 use worker::{Cpu, DeviceOptions, machine};
@@ -28,14 +28,15 @@ pub async fn plan(
     let cpu = device.open()?;
     let (name, kind) = (file.name.clone(), file.workload.kind());
     let (described, backend, threads) = (cpu.to_string(), cpu.backend(), cpu.threads());
+    let file_warnings = file.warnings.clone();
     let scratch = Scratch::beside(&file.folder)?;
     let disks = [Disk::of(scratch.store().root()), Disk::of(&file.output)];
     let space = scratch.store().create_space()?;
     let estimating = tokio::task::spawn_blocking(move || estimate(&file, &cpu, &*space));
-    let stages = estimating.await.map_err(|_| Failure::Cancelled)??;
+    let Plan { stages, mut warnings } = estimating.await.map_err(|_| Failure::Cancelled)??;
 
     let seconds: f64 = stages.iter().map(|stage| stage.seconds).sum();
-    let warnings = warnings(&stages, &disks);
+    warnings.extend(shortages(&stages, &disks));
     if as_json {
         return Ok(json::print(&json!({
             "kind": kind,
@@ -43,7 +44,7 @@ pub async fn plan(
             "threads": threads,
             "seconds": seconds,
             "stages": Vec::from_iter(stages.iter().map(stage_json)),
-            "warnings": warnings,
+            "warnings": ([file_warnings, warnings].concat()),
         }))?);
     }
     say(format_args!("{name} is a valid {kind} job. Estimates for {described}:"))?;
@@ -53,7 +54,7 @@ pub async fn plan(
     Ok(())
 }
 
-fn estimate(file: &JobFile, cpu: &Cpu, blocks: &dyn Blocks) -> Result<Vec<Estimate>, ClientError> {
+fn estimate(file: &JobFile, cpu: &Cpu, blocks: &dyn Blocks) -> Result<Plan, ClientError> {
     let inputs = file.inputs.iter().map(|input| store(input, blocks)).collect::<Result<_, _>>()?;
     let job = Submission { job_name: file.name.clone(), job_text: file.text.clone(), inputs };
     let (memo, cancel) = (&Memo::default(), &AtomicBool::new(false));
@@ -69,7 +70,7 @@ fn store(input: &Input, blocks: &dyn Blocks) -> Result<(String, NamedBlob), Clie
 }
 
 /// What would go wrong on this machine. A cluster may have more room, so these are not errors.
-fn warnings(stages: &[Estimate], [store, output]: &[Option<Disk>; 2]) -> Vec<String> {
+fn shortages(stages: &[Estimate], [store, output]: &[Option<Disk>; 2]) -> Vec<String> {
     let mut refusals = (stages.iter())
         .filter_map(|stage| disk::check_room(&stage.needs, store.as_ref(), output.as_ref()).err());
     let refusal = refusals.next().map(|why| format!("submit would be refused here: {why}"));

@@ -51,13 +51,15 @@ pub async fn open(path: &Path, workloads: Workloads) -> Result<JobFile, Error> {
 async fn run(link: &Link, file: &JobFile, detach: bool, as_json: bool) -> Result<(), Error> {
     let started = Instant::now();
     let mut client = Client::connect(link).await?;
-    let job = client.submit(file).await?;
+    let mut job = client.submit(file).await?;
     if detach {
+        job.warnings.extend_from_slice(&file.warnings);
         return Ok(if as_json { json::print(&json::job(&job)) } else { say(&job.id) }?);
     }
     if !link.is_in_process() {
         note(format_args!("Submitted job {}. It goes on if this command is stopped.", job.id));
     }
-    let job = jobs::follow(&mut client, &job.id, !link.is_in_process()).await?;
+    let mut job = jobs::follow(&mut client, &job.id, !link.is_in_process()).await?;
+    job.warnings.extend_from_slice(&file.warnings);
     jobs::deliver(&mut client, job, &file.output, started, as_json).await
 }

@@ -7,6 +7,8 @@ use skerry_api::Failure;
 use skerry_proto::explain;
 use tonic::{Code, Status};
 
+use super::paths::NoHome;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     #[error("cannot read {}: {source}.", path.display())]
@@ -55,6 +57,8 @@ pub enum ClientError {
     /// The same, on one that it could not.
     #[error("{0}")]
     Failed(String),
+    #[error(transparent)]
+    NoHome(#[from] NoHome),
     #[error(transparent)]
     Job(#[from] Failure),
 }

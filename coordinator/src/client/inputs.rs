@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::paths::{self, NoHome};
+
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// A file to upload.
@@ -29,6 +31,8 @@ pub enum InputError {
     BadGlob(String, &'static str),
     #[error("cannot read {}: {}.", .0.display(), .1)]
     Unreadable(PathBuf, io::Error),
+    #[error(transparent)]
+    NoHome(#[from] NoHome),
 }
 
 /// The files that `patterns` name, each once, in the order written and then by name. A glob leaves
@@ -55,7 +59,7 @@ fn expand(
     pattern: &str,
     is_result: impl Fn(&Path) -> bool,
 ) -> Result<Vec<PathBuf>, InputError> {
-    let literal = folder.join(pattern);
+    let literal = paths::resolve(folder, Path::new(pattern))?;
     match literal.metadata() {
         Ok(found) if found.is_dir() => {
             Err(InputError::Folder(pattern.trim_end_matches('/').into()))
@@ -75,11 +79,12 @@ fn expand(
 /// Walks the folders here, because the library's own walk passes over names that are not UTF-8
 /// and follows links in circles.
 fn matches(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, InputError> {
-    let mut parts: Vec<_> = Path::new(pattern).iter().map(OsStr::to_string_lossy).collect();
+    let (start, rest) = paths::split(folder, Path::new(pattern))?;
+    let mut parts: Vec<_> = rest.iter().map(OsStr::to_string_lossy).collect();
     if parts.last().is_some_and(|last| last == "**") {
         parts.push("*".into());
     }
-    let mut paths = vec![folder.to_owned()];
+    let mut paths = vec![start];
     for part in parts {
         let mut next = Vec::new();
         if part == "**" {

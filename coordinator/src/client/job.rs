@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use skerry_api::{Failure, Workload, Workloads, job_file};
 
-use super::{ClientError, Input, OutputFolder, inputs};
+use super::{ClientError, Input, OutputFolder, inputs, paths};
 
 /// The longest job file. It travels in one message.
 pub const JOB_FILE_BYTES: usize = 1 << 20;
@@ -30,16 +30,16 @@ impl JobFile {
         let name = path.display().to_string();
         let (text, encoding) = read_text(path)?;
         let workload = workloads.of_job(&name, &text)?;
-        let paths = workload.check(&name, &text)?;
+        let written = workload.check(&name, &text)?;
         let invalid = |key: &str, message: String| job_file::invalid(&name, &text, key, message);
-        if paths.output.is_empty() {
+        if written.output.is_empty() {
             return Err(invalid("output", "output is empty. Name a folder.".into()).into());
         }
 
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let output = folder.join(&paths.output);
-        let earlier = OutputFolder::check(&output)?;
-        let inputs = inputs::find(&folder, &paths.inputs, |path| earlier.would_replace(path))
+        let earlier = OutputFolder::check(&paths::resolve(&folder, Path::new(&written.output))?)?;
+        let output = earlier.path().to_owned();
+        let inputs = inputs::find(&folder, &written.inputs, |path| earlier.would_replace(path))
             .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
         let needed = inputs.iter().map(|input| input.path.as_path()).chain([path]);
         if let Some(lost) = needed.into_iter().find(|path| earlier.would_replace(path)) {
@@ -78,7 +78,8 @@ fn decode(bytes: &[u8]) -> Option<(String, &'static Encoding)> {
         _ => WINDOWS_1252,
     };
     let (text, encoding, malformed) = unmarked.decode(bytes);
-    (!malformed && !text.contains('\0')).then(|| (text.replace("\r\n", "\n"), encoding))
+    (!malformed && !text.contains('\0'))
+        .then(|| (text.replace("\r\n", "\n").replace('\r', "\n"), encoding))
 }
 
 #[cfg(test)]
@@ -88,7 +89,7 @@ mod tests {
     #[test]
     fn every_usual_encoding_gives_the_same_text() {
         let (clean, saved) = ("a = \"é\"\nb = 1\n", "a = \"é\"\r\nb = 1\r\n");
-        for text in [saved.to_owned(), format!("\u{feff}{saved}")] {
+        for text in [saved.to_owned(), saved.replace('\n', ""), format!("\u{feff}{saved}")] {
             let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
             let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
             for bytes in [text.as_bytes(), &little, &big] {

@@ -4,6 +4,7 @@ mod error;
 mod inputs;
 mod job;
 mod output;
+pub mod paths;
 mod transfer;
 
 use std::time::Duration;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::ClientError;
+use super::{ClientError, paths};
 use crate::names::{
     STAGING, SUMMARY, SUMMARY_FILES_KEY, SUMMARY_VERSION, SUMMARY_VERSION_KEY, is_result_name,
 };
@@ -34,6 +34,7 @@ struct EarlierSummary {
 impl OutputFolder {
     /// Fails unless results could be written here. It leaves nothing behind.
     pub fn check(path: &Path) -> Result<Self, ClientError> {
+        let path = &paths::without_detours(path);
         let unwritable = |source| ClientError::Unwritable { path: path.to_owned(), source };
         let absolute = std::path::absolute(path).map_err(unwritable)?;
         let nearest = absolute.ancestors().find(|path| path.symlink_metadata().is_ok());
@@ -50,6 +51,11 @@ impl OutputFolder {
             return Err(ClientError::Occupied(path.to_owned()));
         }
         Ok(folder)
+    }
+
+    /// The path that was checked, and so the one to write to.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Whether `file` is one of the earlier results, by whatever path it is reached.

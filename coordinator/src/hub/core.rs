@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skerry_api::{Blob, Failure, NamedBlob, Stage, UnitOutput};
+use skerry_api::{Blob, Failure, Stage, UnitOutput};
 use skerry_proto::internal::{self, to_worker::Message};
 use skerry_proto::v1;
 use tokio::sync::{mpsc, oneshot, watch};
 use worker::console::printable;
 
 use super::record::{Contribution, Record, Results};
-use super::{HubError, Upload};
+use super::{HubError, ResultFiles, Upload};
 use crate::ids::{DeviceId, JobId, TaskId, WorkerId};
 use crate::scheduler::{Action, Event, Scheduler};
 use crate::store::Space;
@@ -133,6 +133,13 @@ impl Core {
         self.apply(Event::StageStarted { job, stage });
         self.review(job);
         Some(outputs)
+    }
+
+    pub(super) fn warn(&mut self, job: JobId, warnings: Vec<String>) {
+        if let Some(record) = self.unfinished(job).filter(|_| !warnings.is_empty()) {
+            warnings.into_iter().for_each(|warning| record.warn(warning));
+            record.changed();
+        }
     }
 
     /// Ends a job, unless it has ended already.
@@ -270,13 +277,28 @@ impl Core {
         self.space(self.scheduler.job_of(worker, task)?).ok()
     }
 
-    pub fn results(&self, job: JobId) -> Result<(Arc<Space>, Arc<[NamedBlob]>), HubError> {
+    pub fn results(&self, job: JobId) -> Result<(Arc<Space>, Arc<ResultFiles>), HubError> {
         let record = self.record(job)?;
-        match record.outcome() {
-            None => Err(HubError::NotFinished(job.to_string())),
-            Some(Err(_)) => Err(HubError::NoResults(job.to_string())),
-            Some(Ok(results)) => Ok((record.space.clone(), results.files.clone())),
+        Ok((record.space.clone(), record.results()?.files.clone()))
+    }
+
+    /// Each space that holds results, oldest first, and whether it could be given up.
+    pub(super) fn kept_results(&self) -> Vec<(Arc<Space>, bool)> {
+        let kept = |job| {
+            let record = self.jobs.get(job)?;
+            Some((record.space.clone(), record.results().ok()?.are_spare()))
+        };
+        self.ended.iter().filter_map(kept).collect()
+    }
+
+    /// Lets nobody fetch a job's results again, if they are still spare.
+    pub(super) fn give_up_results(&mut self, job: JobId) -> bool {
+        let Some(record) = self.jobs.get_mut(&job) else { return false };
+        if record.results().is_ok_and(Results::are_spare) {
+            tracing::info!("the fetched results of job {job} are removed to make room");
+            record.results_removed = true;
         }
+        record.results_removed
     }
 
     pub fn all_workers(&self) -> Vec<v1::Worker> {

@@ -9,7 +9,7 @@ use skerry_api::{
 use super::record::Results;
 use super::summary::RunFacts;
 use super::{Hub, blocking};
-use crate::disk::{self, Disk};
+use crate::disk::Disk;
 use crate::names::{self, SUMMARY};
 use crate::store::Space;
 
@@ -32,7 +32,7 @@ impl Driver {
             core.results(id).ok()
         };
         tokio::task::spawn_blocking(move || {
-            let files = results.iter().flat_map(|(_, files)| files.iter());
+            let files = results.iter().flat_map(|(_, results)| &results.files);
             driver.space.seal(files.flat_map(|file| &file.blob.0).map(|block| block.id));
         });
     }
@@ -43,7 +43,8 @@ impl Driver {
         loop {
             let driver = self.clone();
             match step {
-                Step::Run { state, stage } => {
+                Step::Run { state, stage, warnings } => {
+                    self.hub.core().warn(self.space.id(), warnings);
                     let outputs = self.clone().run_stage(stage).await?;
                     step =
                         blocking(move || workload.advance(&state, outputs, &*driver.space)).await?;
@@ -57,7 +58,7 @@ impl Driver {
         let driver = self.clone();
         let (stage, params) = blocking(move || {
             let store_disk = Disk::of(driver.hub.store.root());
-            disk::check_room(&stage.needs, store_disk.as_ref(), driver.output_disk.as_ref())?;
+            driver.hub.make_room(&stage.needs, store_disk.as_ref(), driver.output_disk.as_ref())?;
             let params = driver.blocks().put_blob(&std::mem::take(&mut stage.params))?;
             Ok((stage, params))
         })
@@ -72,7 +73,8 @@ impl Driver {
     }
 
     fn finish(&self, finished: Finished) -> Result<Results, Failure> {
-        let Finished { mut files, summary, highlights } = finished;
+        let Finished { mut files, summary, highlights, warnings } = finished;
+        self.hub.core().warn(self.space.id(), warnings);
         let mut seen = std::collections::HashSet::from([SUMMARY]);
         for NamedBlob { name, .. } in &files {
             if !names::is_result_name(name) || !seen.insert(name) {

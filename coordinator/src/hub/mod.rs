@@ -3,6 +3,8 @@
 mod core;
 mod driver;
 mod record;
+mod results;
+mod room;
 mod submit;
 mod summary;
 
@@ -11,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use skerry_api::{Failure, Workloads, contain_panic};
 
 pub(crate) use self::core::{Core, Member};
+pub(crate) use self::results::ResultFiles;
 pub(crate) use self::submit::{Request, Upload};
 use crate::store::{Store, StoreError};
 
@@ -27,6 +30,11 @@ pub enum HubError {
     NotFinished(String),
     #[error("job {0} has no results. \"coordinator status {0}\" says why.")]
     NoResults(String),
+    #[error(
+        "the results of job {0} were fetched, and then removed to make room for another job. \
+         Use that copy, or submit the job again."
+    )]
+    Removed(String),
     #[error("the coordinator has {0} unfinished jobs, which is its limit. Try again later.")]
     Full(usize),
     #[error("the coordinator is stopping.")]

@@ -10,6 +10,7 @@ use skerry_proto::v1::{self, JobState};
 use tokio::sync::{oneshot, watch};
 
 use super::submit::Ticket;
+use super::{HubError, ResultFiles};
 use crate::ids::DeviceId;
 use crate::scheduler::Progress;
 use crate::store::Space;
@@ -32,6 +33,8 @@ pub struct Record {
     pub retried_tasks: u64,
     pub warnings: Vec<String>,
     ending: Option<(Duration, Result<Results, Failure>)>,
+    /// Whether its results have made way for another job.
+    pub results_removed: bool,
     /// Sent on every change; true once the job has ended.
     pub ended: watch::Sender<bool>,
 }
@@ -69,16 +72,19 @@ pub struct Contribution {
 }
 
 pub struct Results {
-    pub files: Arc<[NamedBlob]>,
-    size: u64,
+    pub files: Arc<ResultFiles>,
     highlights: Vec<String>,
 }
 
 impl Results {
     pub fn new(files: Vec<NamedBlob>, highlights: &[String]) -> Self {
         let highlights = highlights.iter().take(MOST_LINES).map(|line| clip(line, LINE_BYTES));
-        let size = files.iter().map(|file| file.blob.bytes()).sum();
-        Self { files: files.into(), size, highlights: highlights.collect() }
+        Self { files: Arc::new(ResultFiles::new(files)), highlights: highlights.collect() }
+    }
+
+    /// Whether they have been fetched in full, and nobody is fetching them now.
+    pub fn are_spare(&self) -> bool {
+        self.files.is_fetched() && Arc::strong_count(&self.files) == 1
     }
 }
 
@@ -96,12 +102,24 @@ impl Record {
             retried_tasks: 0,
             warnings: Vec::new(),
             ending: None,
+            results_removed: false,
             ended: watch::Sender::new(false),
         }
     }
 
     pub fn outcome(&self) -> Option<&Result<Results, Failure>> {
         self.ending.as_ref().map(|(_, outcome)| outcome)
+    }
+
+    /// The results, if they are on disk.
+    pub fn results(&self) -> Result<&Results, HubError> {
+        let id = || self.space.id().to_string();
+        match self.outcome() {
+            None => Err(HubError::NotFinished(id())),
+            Some(Err(_)) => Err(HubError::NoResults(id())),
+            Some(Ok(_)) if self.results_removed => Err(HubError::Removed(id())),
+            Some(Ok(results)) => Ok(results),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -165,6 +183,9 @@ impl Record {
         let (state, message) = match self.outcome() {
             None if has_workers => (JobState::Running, ""),
             None => (JobState::Waiting, "no worker is connected."),
+            Some(Ok(_)) if self.results_removed => {
+                (JobState::Done, "its results were fetched, and then removed to make room.")
+            }
             Some(Ok(_)) => (JobState::Done, ""),
             Some(Err(Failure::Input(message))) => (JobState::Refused, message.as_str()),
             Some(Err(Failure::Transient(message) | Failure::Fatal(message))) => {
@@ -193,8 +214,8 @@ impl Record {
             }),
             retried_tasks: self.retried_tasks,
             highlights: results.map(|results| results.highlights.clone()).unwrap_or_default(),
-            result_files: results.map_or(0, |results| results.files.len() as u64),
-            result_size: results.map_or(0, |results| results.size),
+            result_files: results.map_or(0, |results| results.files.files.len() as u64),
+            result_size: results.map_or(0, |results| results.files.size),
         }
     }
 }

@@ -57,7 +57,7 @@ impl Coordinator for ClientService {
     type ListJobsStream = BoxStream<Job>;
     type ListWorkersStream = BoxStream<Worker>;
     type WatchStream = ReceiverStream<Result<Job, Status>>;
-    type FetchStream = ReceiverStream<Result<FetchResponse, Status>>;
+    type FetchStream = BoxStream<FetchResponse>;
 
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Reply<UploadResponse> {
         files::receive(&self.0, request.into_inner()).await.map(Response::new)

@@ -9,11 +9,13 @@ use skerry_proto::v1::{
 };
 use skerry_proto::{Malformed, chunks};
 use tokio::sync::mpsc;
+use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::codegen::BoxStream;
 use tonic::{Status, Streaming};
 
 use super::{on_disk, within};
-use crate::hub::{Hub, HubError, Upload};
+use crate::hub::{Hub, HubError, ResultFiles, Upload};
 use crate::store::Space;
 
 pub const NAME_BYTES: usize = 4096;
@@ -86,27 +88,38 @@ pub async fn receive(
     Ok(UploadResponse { upload_id: id.to_string(), files, size })
 }
 
-/// Streams `files`, from `offset` bytes into the one numbered `first`.
+/// Streams the files, from `offset` bytes into the one numbered `first`.
 pub fn send(
     space: Arc<Space>,
-    files: Arc<[NamedBlob]>,
+    results: Arc<ResultFiles>,
     first: u64,
     offset: u64,
-) -> Result<ReceiverStream<Result<FetchResponse, Status>>, Status> {
+) -> Result<BoxStream<FetchResponse>, Status> {
     let first = usize::try_from(first).unwrap_or(usize::MAX);
-    if files.get(first).is_none_or(|file| offset > file.blob.bytes()) {
+    if results.files.get(first).is_none_or(|file| offset > file.blob.bytes()) {
         return Err(Status::out_of_range("file_index or offset is past the end of the results."));
     }
+    let mut at = results.files[..first].iter().map(|file| file.blob.bytes()).sum::<u64>() + offset;
+    let counted = results.clone();
+    // Bytes count as they leave the queue for the connection.
+    let count = move |part: Result<FetchResponse, Status>| {
+        if let Ok(FetchResponse { part: Some(fetch_response::Part::Data(data)) }) = &part {
+            let start = at;
+            at += data.len() as u64;
+            counted.note_sent(start, at);
+        }
+        part
+    };
     let (parts, stream) = mpsc::channel(CHUNKS_AHEAD);
     tokio::spawn(async move {
-        for (index, file) in files.iter().enumerate().skip(first) {
+        for (index, file) in results.files.iter().enumerate().skip(first) {
             let offset = if index == first { offset } else { 0 };
             if let Err(status) = send_file(&space, index, file, offset, &parts).await {
                 return drop(parts.send(Err(status)).await);
             }
         }
     });
-    Ok(ReceiverStream::new(stream))
+    Ok(Box::pin(ReceiverStream::new(stream).map(count)))
 }
 
 async fn send_file(

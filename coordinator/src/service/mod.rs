@@ -66,7 +66,9 @@ impl From<HubError> for Status {
         let code = match error {
             HubError::NoJob(_) | HubError::NoUpload(_) => Code::NotFound,
             HubError::KeyReused(_) => Code::AlreadyExists,
-            HubError::NotFinished(_) | HubError::NoResults(_) => Code::FailedPrecondition,
+            HubError::NotFinished(_) | HubError::NoResults(_) | HubError::Removed(_) => {
+                Code::FailedPrecondition
+            }
             HubError::Full(_) => Code::ResourceExhausted,
             HubError::Stopping => Code::Unavailable,
             HubError::Job(Failure::Input(_)) => Code::InvalidArgument,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use skerry_api::{
-    Blob, BlockId, Blocks, Context, Estimate, Failure, Finished, JobPaths, NamedBlob, Needs, Stage,
+    Blob, BlockId, Blocks, Context, Failure, Finished, JobPaths, NamedBlob, Needs, Plan, Stage,
     Step, Submission, UnitOutput, Workload, Workloads, decode, encode, job_file,
 };
 
@@ -79,7 +79,7 @@ impl State {
             needs: Needs { memory_bytes, store_bytes, output_bytes: 0, remedy: "Ask less.".into() },
             limit: None,
         };
-        Ok(Step::Run { state: encode(&self)?, stage })
+        Ok(Step::Run { state: encode(&self)?, stage, warnings: Vec::new() })
     }
 
     fn finished(self) -> Finished {
@@ -88,7 +88,8 @@ impl State {
         let mut files =
             vec![file("copy".into(), self.input), file(best.into(), self.population[0].clone())];
         files.extend((0..self.job.files).map(|n| file(format!("many/{n:0200}"), Blob::default())));
-        Finished { files, summary: Default::default(), highlights: vec!["finished".into()] }
+        let highlights = vec!["finished".into()];
+        Finished { files, summary: Default::default(), highlights, warnings: Vec::new() }
     }
 
     fn act_out_fault(&self, context: Context<'_>) -> Result<(), Failure> {
@@ -176,7 +177,7 @@ impl Workload for Looping {
         units.map(output).collect()
     }
 
-    fn plan(&self, _: &Submission, _: Context<'_>) -> Result<Vec<Estimate>, Failure> {
-        Ok(Vec::new())
+    fn plan(&self, _: &Submission, _: Context<'_>) -> Result<Plan, Failure> {
+        Ok(Plan::default())
     }
 }

@@ -2,6 +2,7 @@
 
 mod looping;
 mod rig;
+mod room;
 
 use std::time::Duration;
 

@@ -2,6 +2,7 @@
 
 use std::future::pending;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use skerry_proto::v1::Job;
@@ -22,6 +23,7 @@ pub struct Rig {
     pub folder: tempfile::TempDir,
     pub address: SocketAddr,
     pub client: Client,
+    pub hub: Arc<Hub>,
 }
 
 pub fn link(address: SocketAddr) -> Link {
@@ -60,7 +62,7 @@ impl Rig {
         tokio::spawn(service::serve(hub.clone(), admission, connections, pending::<()>()));
         (0..workers).for_each(|_| add_worker(address));
         until("the workers join", || hub.core().all_workers().len() == workers).await;
-        Self { folder, address, client: Client::connect(&link(address)).await.unwrap() }
+        Self { folder, address, hub, client: Client::connect(&link(address)).await.unwrap() }
     }
 
     /// A job of one round and one island, but for what `keys` says.

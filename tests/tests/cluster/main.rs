@@ -6,6 +6,7 @@ mod faults;
 mod output;
 mod same_bits;
 mod serve;
+mod warnings;
 
 use std::path::Path;
 

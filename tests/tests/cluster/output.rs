@@ -66,3 +66,30 @@ fn a_matrix_larger_than_the_disk_is_refused_before_scoring() {
     assert_eq!(outcome.json()["state"], "refused");
     assert!(!folder.path("out").exists());
 }
+
+#[test]
+fn a_way_through_a_new_folder_is_checked_where_it_ends() {
+    let folder = JobFolder::with_tracker(50);
+    folder.write("mine/thesis.txt", "mine");
+    let submit = |output: &str| {
+        let text = format!("kind = 'similarity'\ninput = 'reports.jsonl'\noutput = '{output}'");
+        folder.write("job.toml", text);
+        folder.command(&["submit", "job.toml"]).run()
+    };
+    for output in ["new/..", "new/../mine", "a/b/../../mine", "mine/new/.."] {
+        submit(output).fails(2, "is not empty");
+    }
+    submit("new/../out").succeeds();
+    assert_eq!(names_in(&folder.path("")), ["job.toml", "mine", "out", "reports.jsonl"]);
+}
+
+#[test]
+fn a_tilde_is_the_home_folder() {
+    let (folder, home) = (JobFolder::empty(), JobFolder::with_tracker(50));
+    for input in ["~/reports.jsonl", "~/*.jsonl"] {
+        let text = format!("kind = 'similarity'\ninput = '{input}'\noutput = '~/out'");
+        folder.submit(&folder.write("job.toml", text)).env("HOME", home.path("")).run().succeeds();
+        assert_eq!(home.summary("out")["reports"]["read"], 50);
+    }
+    assert_eq!(names_in(&folder.path("")), ["job.toml"]);
+}

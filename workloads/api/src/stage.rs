@@ -57,6 +57,8 @@ pub enum Step {
     Run {
         state: Vec<u8>,
         stage: Stage,
+        /// What the user should know, found since the last step. It is shown at once.
+        warnings: Vec<String>,
     },
     Done(Finished),
 }
@@ -70,6 +72,8 @@ pub struct Finished {
     pub summary: serde_json::Map<String, serde_json::Value>,
     /// The closing summary, a line each. It may quote users' text.
     pub highlights: Vec<String>,
+    /// Those found since the last step.
+    pub warnings: Vec<String>,
 }
 
 /// Encodes a workload's state, parameters or note.

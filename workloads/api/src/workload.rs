@@ -44,6 +44,14 @@ pub struct Estimate {
     pub needs: Needs,
 }
 
+/// What `coordinator plan` prints for a job.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    pub stages: Vec<Estimate>,
+    /// What the job would warn of, or is likely to fail on.
+    pub warnings: Vec<String>,
+}
+
 /// A kind of job.
 pub trait Workload: Send + Sync {
     /// The value of `kind` in a job file.
@@ -77,5 +85,5 @@ pub trait Workload: Send + Sync {
     ) -> Result<Vec<UnitOutput>, Failure>;
 
     /// Estimates each stage, by running a sample of the job on this machine.
-    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Vec<Estimate>, Failure>;
+    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Plan, Failure>;
 }

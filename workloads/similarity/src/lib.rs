@@ -11,13 +11,14 @@ mod stages;
 mod steps;
 mod summary;
 mod tracker;
+mod warnings;
 mod wording;
 mod write;
 
 use std::ops::Range;
 
 use skerry_api::{
-    Blocks, Context, Estimate, Failure, JobPaths, NamedBlob, Step, Submission, UnitOutput, Workload,
+    Blocks, Context, Failure, JobPaths, NamedBlob, Plan, Step, Submission, UnitOutput, Workload,
 };
 
 use job::JobFile;
@@ -61,7 +62,7 @@ impl Workload for Similarity {
         State::execute(params, units, context)
     }
 
-    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Vec<Estimate>, Failure> {
+    fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
         plan::plan(&JobFile::new(&job.job_name, &job.job_text).check()?, &inputs(job)?, context)
     }
 }

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use skerry_api::{
-    BlobWriter, BlockRef, Blocks, Context, Estimate, Failure, NamedBlob, Needs, Stage,
+    BlobWriter, BlockRef, Blocks, Context, Estimate, Failure, NamedBlob, Needs, Plan, Stage,
 };
 use skerry_kernels::similarity::{Against, Hit, Keep, Measure, Scorer, Search};
 
 use crate::job::{Job, Lists, Scoring};
 use crate::score::search::Searcher;
 use crate::score::{self, lists, matrix};
-use crate::stages;
 use crate::tracker::{self, Size, Tracker, read};
+use crate::wording::{counted, grouped};
 use crate::write::{Labels, zarr};
+use crate::{stages, warnings};
 
 /// A tracker whose index would be larger is thinned, so that a laptop can plan a cluster's job.
 const MAX_INDEX_BYTES: u64 = 2 << 30;
@@ -31,11 +32,7 @@ const COUNTED_ROWS: RangeInclusive<u32> = 256..=2048;
 /// How many sampled list entries are kept, to time writing.
 const KEPT_HITS: u64 = 1 << 18;
 
-pub fn plan(
-    job: &Job,
-    inputs: &[NamedBlob],
-    context: Context<'_>,
-) -> Result<Vec<Estimate>, Failure> {
+pub fn plan(job: &Job, inputs: &[NamedBlob], context: Context<'_>) -> Result<Plan, Failure> {
     plan_within(MAX_INDEX_BYTES, job, inputs, context)
 }
 
@@ -44,9 +41,15 @@ fn plan_within(
     job: &Job,
     inputs: &[NamedBlob],
     context: Context<'_>,
-) -> Result<Vec<Estimate>, Failure> {
+) -> Result<Plan, Failure> {
     let Job { reading, scoring, .. } = job;
     let (tracker, read_seconds) = timed(|| read::read(inputs, reading, context))?;
+    let mut warnings =
+        [scoring.warnings.clone(), warnings::after_reading(&tracker.account)].concat();
+    // A plan writes no summary to look this up in.
+    warnings.extend(tracker.account.read.skipped.first().map(|first| {
+        format!("The first skipped record is {}, {}: {}", first.file, first.place, first.cause)
+    }));
     let context = Context { blocks: &Discard, ..context };
     let (stored, store_seconds) = timed(|| tracker.store(context.blocks))?;
     let (size, lengths) = (tracker.size(), tracker.lengths());
@@ -79,10 +82,12 @@ fn plan_within(
         Some(Lists { search, format }) => {
             let rows = match search.keep {
                 Keep::Top(k) => stages::most_rows(size, scoring, k),
-                Keep::AtLeast { .. } => {
+                Keep::AtLeast { max_hits, .. } => {
                     let searcher =
                         Searcher::new(&scorer, scoring.measures.len(), search, context.cancel);
-                    (hits_a_pair(&searcher)? * pairs).round() as u64
+                    let rows = (hits_a_pair(&searcher)? * pairs).round() as u64;
+                    warnings.extend((rows > max_hits).then(|| past_max_pairs(rows, max_hits)));
+                    rows
                 }
             };
             score.needs = stages::list_needs(size, scoring, format, rows);
@@ -95,7 +100,16 @@ fn plan_within(
             }
         }
     };
-    Ok(vec![read, estimate(score, score_seconds), write])
+    Ok(Plan { stages: vec![read, estimate(score, score_seconds), write], warnings })
+}
+
+fn past_max_pairs(rows: u64, max_pairs: u64) -> String {
+    format!(
+        "The result would have about {}, which is past scores.max_pairs ({}), so the job is \
+         likely to be refused. Raise scores.min_score or scores.max_pairs, or use keep = \"top\".",
+        counted(rows, "row"),
+        grouped(max_pairs)
+    )
 }
 
 /// What scoring a few units took and gave.
@@ -266,7 +280,7 @@ mod tests {
         let context = Context { blocks, device, memo: &Memo::default(), cancel: &false.into() };
         let whole =
             stages::index_bytes(Size { reports: 900, words: 1800, id_bytes: 0 }, &job.scoring);
-        let estimates = plan_within(whole / 7, &job, &inputs, context).unwrap();
+        let estimates = plan_within(whole / 7, &job, &inputs, context).unwrap().stages;
         // Every pair shares one word of two.
         assert_eq!([estimates[1].cost, estimates[2].cost], [900 * 899 / 2; 2]);
     }

@@ -14,7 +14,7 @@ use crate::score::lists::Part;
 use crate::score::{self, Found, lists, matrix};
 use crate::tracker::{StoredTracker, read};
 use crate::write::{Labels, zarr};
-use crate::{damaged, stages, summary};
+use crate::{damaged, stages, summary, warnings};
 
 /// The version of [`State`], and of every blob that it names.
 const STATE_VERSION: u32 = 1;
@@ -38,9 +38,9 @@ enum Phase {
 
 impl State {
     pub fn start(file: JobFile, inputs: Vec<NamedBlob>) -> Result<Step, Failure> {
-        file.check()?;
+        let warnings = file.check()?.scoring.warnings;
         let stage = stages::read(&inputs);
-        run(file, Phase::Read { inputs }, stage, Vec::new())
+        run(file, Phase::Read { inputs }, stage, Vec::new(), &warnings)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Failure> {
@@ -60,7 +60,8 @@ impl State {
             Phase::Read { .. } => {
                 let tracker = StoredTracker::from_output(only(outputs)?)?;
                 let stage = stages::score(tracker.size, &job.scoring);
-                return run(file, Phase::Score { tracker }, stage, files);
+                let warnings = warnings::after_reading(&tracker.account(blocks)?);
+                return run(file, Phase::Score { tracker }, stage, files, &warnings);
             }
             Phase::Score { tracker } => return start_writing(file, &job.scoring, tracker, outputs),
             Phase::WriteTable { tracker, found, format, .. } => {
@@ -149,17 +150,25 @@ fn start_writing(
     let Some(Lists { format, .. }) = scoring.lists else {
         let (chunks, found) =
             matrix::gather(outputs, size.reports, &scoring.measures, scoring.against)?;
-        return run(file, Phase::WriteFrame { tracker, found }, stages::write_frame(size), chunks);
+        let stage = stages::write_frame(size);
+        return run(file, Phase::WriteFrame { tracker, found }, stage, chunks, &[]);
     };
     let (parts, found) = lists::gather(outputs, size.reports, format.unit_rows())?;
     let stage = stages::write_table(size, scoring, format, parts.iter().map(|p| p.hits).collect());
-    run(file, Phase::WriteTable { tracker, found, format, parts }, stage, Vec::new())
+    run(file, Phase::WriteTable { tracker, found, format, parts }, stage, Vec::new(), &[])
 }
 
-fn run(file: JobFile, phase: Phase, stage: Stage, files: Vec<NamedBlob>) -> Result<Step, Failure> {
+fn run(
+    file: JobFile,
+    phase: Phase,
+    stage: Stage,
+    files: Vec<NamedBlob>,
+    warnings: &[String],
+) -> Result<Step, Failure> {
     let state = State { file, phase, files: Vec::new() };
     let stage = Stage { params: encode(&(STATE_VERSION, &state))?, ..stage };
-    Ok(Step::Run { state: encode(&(STATE_VERSION, State { files, ..state }))?, stage })
+    let state = encode(&(STATE_VERSION, State { files, ..state }))?;
+    Ok(Step::Run { state, stage, warnings: warnings::shown(warnings) })
 }
 
 /// The output of a stage that has one unit.

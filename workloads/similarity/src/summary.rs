@@ -5,12 +5,10 @@ use skerry_api::{Blocks, Failure, Finished, NamedBlob};
 
 use crate::job::Job;
 use crate::score::{self, Found};
-use crate::tracker::{Account, Counts, StoredTracker};
+use crate::tracker::{Counts, StoredTracker};
+use crate::warnings;
 use crate::wording::{counted, grouped, one_line};
 use crate::write::{FORMAT_VERSION, zarr};
-
-/// How many warnings the closing lines show. The summary has them all.
-const SHOWN_WARNINGS: usize = 8;
 
 pub fn finish(
     job: &Job,
@@ -20,9 +18,10 @@ pub fn finish(
     blocks: &dyn Blocks,
 ) -> Result<Finished, Failure> {
     let Job { reading, scoring, .. } = job;
-    let mut account = tracker.account(blocks)?;
-    account.warnings.extend_from_slice(&scoring.warnings);
-    account.warnings.extend(warnings(&account, found));
+    let account = tracker.account(blocks)?;
+    let warnings = warnings::after_scoring(&account, found);
+    let all_warnings =
+        [&scoring.warnings[..], &warnings::after_reading(&account), &warnings].concat();
     let pairs = score::all_pairs(tracker.size.reports, scoring.against);
     let measures: Vec<_> = scoring.measures.iter().map(|measure| measure.name()).collect();
     let (file, entry) = match scoring.lists {
@@ -35,11 +34,6 @@ pub fn finish(
         format!("Scored {} by {}.", counted(pairs, "pair"), listed(&measures)),
         format!("Wrote {} to {file}.", counted(found.total(), entry)),
     ];
-    let shown = account.warnings.iter().take(SHOWN_WARNINGS);
-    highlights.extend(shown.map(|warning| format!("Warning: {}", one_line(warning, 400))));
-    if let Some(more @ 1..) = account.warnings.len().checked_sub(SHOWN_WARNINGS) {
-        highlights.push(format!("summary.json has {}.", counted(more as u64, "more warning")));
-    }
     highlights.extend(closest_lines(tracker, found, measures[0], blocks)?);
 
     let by_measure: Map<_, _> =
@@ -61,13 +55,13 @@ pub fn finish(
         ("reports", crate::json(&account.counts)?),
         ("pairs", pairs.into()),
         ("result", result),
-        ("warnings", account.warnings.into()),
+        ("warnings", all_warnings.into()),
         ("settings", settings),
         ("text", crate::json(&account.text)?),
         ("read", crate::json(&account.read)?),
     ];
     let summary = summary.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-    Ok(Finished { files, summary, highlights })
+    Ok(Finished { files, summary, highlights, warnings })
 }
 
 fn read_line(counts: Counts) -> String {
@@ -76,20 +70,6 @@ fn read_line(counts: Counts) -> String {
         0 => format!("Read {read}."),
         _ => format!("Read {read}, of which the filter kept {}.", grouped(counts.scored)),
     }
-}
-
-fn warnings(account: &Account, found: &Found) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if account.text.empty_reports > 0 {
-        let reports = counted(account.text.empty_reports as u64, "report");
-        warnings.push(format!("{reports} had no words left to score, and matched nothing."));
-    }
-    if account.counts.scored < 2 {
-        warnings.push("There are fewer than two reports, so there is no pair to score.".into());
-    } else if found.total() == 0 {
-        warnings.push("No pair scored enough to be kept, so the result is empty.".into());
-    }
-    warnings
 }
 
 fn closest_lines(

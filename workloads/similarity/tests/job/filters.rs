@@ -54,8 +54,8 @@ fn reports_left_out_have_no_effect_on_the_weights() {
 fn warns_of_what_may_be_a_mistake() {
     let outcome =
         run("[filter]\nproduct = ['Core', 'Cor']\nsince = 2020-01-01", &reports()).unwrap();
-    assert!(outcome.says("No report has filter.product \"Cor\""), "{:?}", outcome.highlights);
-    assert!(outcome.says("left out 1 undated report"), "{:?}", outcome.highlights);
+    assert!(outcome.warns("No report has filter.product \"Cor\""), "{:?}", outcome.warnings);
+    assert!(outcome.warns("left out 1 undated report"), "{:?}", outcome.warnings);
 }
 
 #[test]
@@ -71,4 +71,15 @@ fn says_what_there_is_when_nothing_is_left() {
         let message = refusal(&format!("[filter]\n{filter}"), reports);
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn a_few_warnings_follow_the_reading_and_the_summary_has_them_all() {
+    let products: String = (0..30).map(|number| format!(", 'P{number}'")).collect();
+    let outcome = run(&format!("filter.product = ['Core'{products}]"), &reports()).unwrap();
+    let all = outcome.summary["warnings"].as_array().unwrap();
+    let shown = &outcome.warnings[1];
+    assert!(all.len() >= 30 && all[..8] == shown[..8], "{all:?}");
+    assert_eq!(shown[8..], [format!("summary.json will have {} more warnings.", all.len() - 8)]);
+    assert!(!outcome.says("filter.product"), "{:?}", outcome.highlights);
 }

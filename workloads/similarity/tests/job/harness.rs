@@ -7,8 +7,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 use skerry_api::{
-    Blocks, Context, Device, Estimate, Failure, Memo, MemoryBlocks, NamedBlob, Stage, Step,
-    Submission, Workload,
+    Blocks, Context, Device, Failure, Memo, MemoryBlocks, NamedBlob, Plan, Stage, Step, Submission,
+    Workload,
 };
 use skerry_kernels::Isa;
 use skerry_kernels::similarity::{Corpus, Weighting};
@@ -71,6 +71,8 @@ pub struct Outcome {
     pub files: BTreeMap<String, Vec<u8>>,
     pub summary: Value,
     pub highlights: Vec<String>,
+    /// Those of each step, the last included.
+    pub warnings: Vec<Vec<String>>,
     pub stages: Vec<Stage>,
 }
 
@@ -86,7 +88,7 @@ pub fn refusal(keys: &str, reports: &[Value]) -> String {
     }
 }
 
-pub fn plan(keys: &str, reports: &[Value]) -> Result<Vec<Estimate>, Failure> {
+pub fn plan(keys: &str, reports: &[Value]) -> Result<Plan, Failure> {
     let (blocks, memo, cancel) = (&MemoryBlocks::default(), &Memo::default(), &false.into());
     let context = Context { blocks, device: Runner::default().device, memo, cancel };
     Similarity.plan(&submission(keys, reports, blocks), context)
@@ -105,9 +107,13 @@ impl Runner {
         let blocks: &dyn Blocks = &MemoryBlocks::default();
         let mut step = Similarity.start(&submission(keys, reports, blocks))?;
         let (mut stages, mut memo) = (Vec::new(), Memo::default());
+        let mut warnings = Vec::new();
         let finished = loop {
             let (state, stage) = match step {
-                Step::Run { state, stage } => (state, stage),
+                Step::Run { state, stage, warnings: found } => {
+                    warnings.push(found);
+                    (state, stage)
+                }
                 Step::Done(finished) => break finished,
             };
             let cancel = &AtomicBool::new(self.cancel == Some(&stage.name));
@@ -129,11 +135,13 @@ impl Runner {
             step = Similarity.advance(&state, outputs, blocks)?;
             stages.push(stage);
         };
+        warnings.push(finished.warnings);
         let fetch = |file: NamedBlob| (file.name, blocks.get_blob(&file.blob).unwrap());
         Ok(Outcome {
             files: finished.files.into_iter().map(fetch).collect(),
             summary: finished.summary.into(),
             highlights: finished.highlights,
+            warnings,
             stages,
         })
     }
@@ -145,6 +153,10 @@ impl Outcome {
         let mut lines = std::str::from_utf8(&self.files["neighbours.csv"]).unwrap().lines();
         assert_eq!(lines.next(), Some("report,measure,rank,neighbour,score,length"));
         lines.collect()
+    }
+
+    pub fn warns(&self, text: &str) -> bool {
+        self.warnings.iter().flatten().any(|line| line.contains(text))
     }
 
     pub fn says(&self, text: &str) -> bool {

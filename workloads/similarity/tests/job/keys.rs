@@ -87,7 +87,7 @@ fn the_template_is_a_job_and_so_is_each_key_that_it_offers() {
 fn keys_left_behind_by_a_change_of_keep_draw_warnings() {
     let keys = "[scores]\nkeep = 'matrix'\nk = 20\nformat = 'csv'";
     let outcome = run(keys, &titled(&["disk full", "disk slow"])).unwrap();
-    let lines = outcome.highlights.join("\n");
+    let lines = outcome.warnings[0].join("\n");
     assert!(lines.contains("scores.k has no effect") && lines.contains("always Zarr"), "{lines}");
     assert_eq!(outcome.summary["result"]["file"], "matrix.zarr");
 }

@@ -21,7 +21,7 @@ fn a_tracker_with_no_pair_gives_an_empty_result_and_says_why() {
         ] {
             let outcome = run(&format!("[scores]\n{keep}"), &titled(titles)).unwrap();
             assert_eq!(outcome.summary["result"]["scores"], 0);
-            assert!(outcome.says(warning), "{:?}", outcome.highlights);
+            assert!(outcome.warns(warning), "{:?}", outcome.warnings);
             assert!(outcome.files.values().all(|file| !file.is_empty()));
         }
     }
