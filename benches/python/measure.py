@@ -76,7 +76,7 @@ class Speed:
 
 
 class Bench:
-    """Takes each measurement once, as the best of `repeats` runs."""
+    """Measures one run at a time, and compares programs by running them in turns."""
 
     def __init__(self, binaries: Path, scratch: Path, repeats: int, sample: int) -> None:
         self.coordinator = binaries / "coordinator"
@@ -86,7 +86,6 @@ class Bench:
         self.repeats = repeats
         self.sample = sample
         """The pairs that RapidFuzz scores at 95 words; other samples are in proportion."""
-        self._speeds: dict[object, Speed] = {}
 
     def tracker(self, path: Path) -> Tracker:
         words = run([self.tools, "words", path, "--output", self.scratch / "words"])
@@ -100,7 +99,7 @@ class Bench:
 
     def skerry(self, job: Job) -> Speed:
         """The whole process, on one thread and one core."""
-        return self._best(job, lambda: self._submit(job, "alone", ONE_CORE[0]))
+        return self._submit(job, "alone", ONE_CORE[0])
 
     def rapidfuzz(self, job: Job) -> Speed:
         return self._peer("rapidfuzz", job, self.sample // (1 if job.text == PAPER else 2))
@@ -110,7 +109,7 @@ class Bench:
 
     def reference(self, job: Job) -> Speed:
         command = [self.tools, "reference", *_input(job), "--pairs", str(self.sample // 100)]
-        return self._best(("reference", job.tracker, job.text), lambda: _timed(command))
+        return _timed(command)
 
     def side_by_side(self, job: Job, cores: tuple[int, int]) -> Speed:
         """Two copies of the job at once, a core each, at the sum of their speeds."""
@@ -144,21 +143,16 @@ class Bench:
     def _peer(self, peer: str, job: Job, pairs: int) -> Speed:
         words, script = self.scratch / "words", Path(__file__).with_name("peers.py")
         rows = max(pairs // job.tracker.reports, 1)
+        run([self.tools, "words", *_input(job), "--output", words])
+        return _timed([sys.executable, script, peer, words, "--rows", str(rows)])
 
-        def measure() -> Speed:
-            run([self.tools, "words", *_input(job), "--output", words])
-            return _timed([sys.executable, script, peer, words, "--rows", str(rows)])
-
-        return self._best((peer, job.tracker, job.text), measure)
-
-    def _best(self, key: object, measure: Callable[[], Speed]) -> Speed:
-        if key not in self._speeds:
-            runs = [measure()]
-            # Noise matters less to a long run, and repeating it costs more.
-            while len(runs) < self.repeats and runs[0].seconds < 30:
-                runs.append(measure())
-            self._speeds[key] = min(runs, key=lambda speed: speed.seconds)
-        return self._speeds[key]
+    def in_turns(
+        self, ours: Callable[[], Speed], theirs: Callable[[], Speed], repeats: int | None = None
+    ) -> tuple[Speed, Speed]:
+        """The best run of each. They alternate, so that a machine's slow spell falls on both."""
+        turns = [(ours(), theirs()) for _ in range(repeats or self.repeats)]
+        best = [max(runs, key=lambda speed: speed.rate) for runs in zip(*turns, strict=True)]
+        return best[0], best[1]
 
 
 def _input(job: Job) -> Command:

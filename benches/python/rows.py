@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-from measure import DEFAULT, WHOLE, Bench, Job, Tracker
+from measure import DEFAULT, WHOLE, Bench, Job, Speed, Tracker
 from processes import ProgramError, separate_cores
 from table import Row
 
@@ -37,20 +38,20 @@ class Suite:
         job = Job(self.bench.generated(self.real.reports))
         seconds = self.bench.skerry(job).seconds / 2
         # Larger jobs score more pairs a second, so the first size may prove too small.
-        while True:
-            growth = (1.5 * self.cluster_seconds / seconds) ** 0.5
+        while seconds < self.cluster_seconds:
+            growth = (1.25 * self.cluster_seconds / seconds) ** 0.5
             job = Job(self.bench.generated(max(round(job.tracker.reports * growth), 100)))
-            ours = self.bench.cluster(job, cores)
-            seconds = ours.seconds
-            if seconds >= self.cluster_seconds:
-                break
-        theirs = self.bench.side_by_side(job, cores)
+            seconds = self.bench.cluster(job, cores).seconds
+        ours, theirs = self.bench.in_turns(
+            partial(self.bench.cluster, job, cores), partial(self.bench.side_by_side, job, cores)
+        )
         work = f"two workers through `serve`, generated, {TOP}"
         yield Row(work, job.tracker.reports, ours, "two jobs side by side", theirs, least=0.9)
 
     def scale(self) -> Iterator[Row]:
         reports = self.real.reports
-        small, large = (self.bench.skerry(Job(self.bench.generated(n * reports))) for n in (1, 10))
+        jobs = [Job(self.bench.generated(times * reports)) for times in (10, 1)]
+        large, small = self.bench.in_turns(self._skerry(jobs[0]), self._skerry(jobs[1]), repeats=1)
         work, against = f"ten times the reports, generated, {TOP}", f"{reports:,} generated"
         yield Row(work, 10 * reports, large, against, small, least=1, most_memory=10)
 
@@ -65,8 +66,8 @@ class Suite:
             (EXHAUSTIVE, replace(job, exhaustive=True)),
             ("three measures, top 20, 1,024 words", replace(job, text=DEFAULT)),
         ]:
-            ours = self.bench.skerry(replace(real, tracker=generated))
-            theirs = self.bench.skerry(real)
+            made_up = replace(real, tracker=generated)
+            ours, theirs = self.bench.in_turns(self._skerry(made_up), self._skerry(real))
             yield Row(f"generated, {work}", generated.reports, ours, "real", theirs, 0.9, 1.0)
 
     def sizes(self) -> Iterator[Row]:
@@ -75,7 +76,7 @@ class Suite:
             exhaustive = replace(job, exhaustive=True)
             yield self._against_rapidfuzz(TOP, job)
             yield self._against_rapidfuzz(EXHAUSTIVE, exhaustive)
-            ours, plain = self.bench.skerry(exhaustive), self.bench.reference(job)
+            ours, plain = self._against(self.bench.reference, exhaustive)
             yield Row(EXHAUSTIVE, job.tracker.reports, ours, "plain reference", plain)
             yield self._cosine(job.tracker)
 
@@ -90,13 +91,19 @@ class Suite:
                     raise
                 print(f"skipped: this CPU does not have {isa}", file=sys.stderr)
 
+    def _skerry(self, job: Job) -> Callable[[], Speed]:
+        return partial(self.bench.skerry, job)
+
+    def _against(self, peer: Callable[[Job], Speed], job: Job) -> tuple[Speed, Speed]:
+        return self.bench.in_turns(self._skerry(job), partial(peer, job))
+
     def _against_rapidfuzz(self, work: str, job: Job, bar: float | None = None) -> Row:
-        ours, theirs = self.bench.skerry(job), self.bench.rapidfuzz(job)
+        ours, theirs = self._against(self.bench.rapidfuzz, job)
         return Row(work, job.tracker.reports, ours, "RapidFuzz, LCSseq alone", theirs, bar)
 
     def _cosine(self, tracker: Tracker, bar: float | None = None) -> Row:
         job = Job(tracker, measures=("cosine",))
-        ours, theirs = self.bench.skerry(job), self.bench.sparse_dot_topn(job)
+        ours, theirs = self._against(self.bench.sparse_dot_topn, job)
         return Row(COSINE, tracker.reports, ours, "`sparse_dot_topn`", theirs, bar)
 
 
