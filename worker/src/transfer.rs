@@ -1,4 +1,4 @@
-//! Moves a task's blocks to and from the coordinator. Uploads go on while the task computes.
+//! Moves a task's blocks to and from the coordinator. Both go on while the task computes.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,7 +9,7 @@ use skerry_proto::internal::workers_client::WorkersClient;
 use skerry_proto::{Compression, Connection, Link, Packed, explain};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
-use tokio::task::{JoinError, JoinSet};
+use tokio::task::{JoinError, JoinHandle, JoinSet};
 use tonic::Status;
 
 use crate::cache::Cache;
@@ -18,6 +18,11 @@ use crate::cache::Cache;
 const UPLOADS: usize = 8;
 /// With no network to wait for, more would only touch more fresh memory.
 const IN_PROCESS_UPLOADS: usize = 2;
+
+/// Past this many blocks fetched ahead and not yet asked for, hints are ignored.
+const PREFETCHES: usize = 8;
+
+type Download = Result<Arc<Vec<u8>>, Failure>;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -46,8 +51,8 @@ impl Transfers {
     }
 
     pub fn for_task(&self, job: u32) -> TaskBlocks {
-        let (uploads, unsent) = Default::default();
-        TaskBlocks { transfers: self.clone(), job, uploads, unsent }
+        let (uploads, unsent, prefetched) = Default::default();
+        TaskBlocks { transfers: self.clone(), job, uploads, unsent, prefetched }
     }
 }
 
@@ -58,6 +63,7 @@ pub struct TaskBlocks {
     uploads: Mutex<Uploads>,
     /// What the coordinator may not have yet, and the cache may have dropped.
     unsent: Arc<Mutex<HashMap<BlockId, Arc<Vec<u8>>>>>,
+    prefetched: Mutex<HashMap<BlockId, JoinHandle<Download>>>,
 }
 
 #[derive(Default)]
@@ -100,28 +106,51 @@ impl TaskBlocks {
         BlockAddress { job: self.job, block: Some(block.into()) }
     }
 
-    async fn download(&self, block: BlockRef) -> Result<Packed, Status> {
-        let parts = self.transfers.client.clone().get_block(self.address(block)).await?;
-        Ok(Packed::receive(parts.into_inner()).await?.1)
+    fn held(&self, block: BlockRef) -> Option<Arc<Vec<u8>>> {
+        let cached = lock(&self.transfers.cache).get(block.id);
+        cached.or_else(|| lock(&self.unsent).get(&block.id).cloned())
+    }
+
+    fn start_download(&self, block: BlockRef) -> JoinHandle<Download> {
+        let (mut client, address) = (self.transfers.client.clone(), self.address(block));
+        self.transfers.runtime.spawn(async move {
+            let receive =
+                async { Packed::receive(client.get_block(address).await?.into_inner()).await };
+            let (_, packed) = receive.await.map_err(|status| not_had(explain(&status)))?;
+            // Off the runtime's own threads, which must stay free to answer keepalives.
+            let unpack = move || {
+                let bytes =
+                    packed.unpack(block).map_err(|error| Failure::Transient(error.to_string()))?;
+                // With no other owner left, the buffer is taken over and not copied.
+                drop(packed);
+                Ok(Arc::new(Vec::from(bytes)))
+            };
+            tokio::task::spawn_blocking(unpack).await.map_err(not_had)?
+        })
     }
 }
 
+fn not_had(cause: impl std::fmt::Display) -> Failure {
+    Failure::Transient(format!("a block could not be had from the coordinator: {cause}."))
+}
+
 impl Blocks for TaskBlocks {
-    fn get(&self, block: BlockRef) -> Result<Arc<Vec<u8>>, Failure> {
-        let cached = lock(&self.transfers.cache).get(block.id);
-        if let Some(bytes) = cached.or_else(|| lock(&self.unsent).get(&block.id).cloned()) {
+    fn get(&self, block: BlockRef) -> Download {
+        let prefetched = lock(&self.prefetched).remove(&block.id);
+        if let Some(bytes) = self.held(block) {
             return Ok(bytes);
         }
-        let packed = self.transfers.runtime.block_on(self.download(block)).map_err(|status| {
-            let cause = explain(&status);
-            Failure::Transient(format!("a block could not be had from the coordinator: {cause}."))
-        })?;
-        let bytes = packed.unpack(block).map_err(|error| Failure::Transient(error.to_string()))?;
-        // With no other owner left, the buffer is taken over and not copied.
-        drop(packed);
-        let bytes = Arc::new(Vec::from(bytes));
+        let download = prefetched.unwrap_or_else(|| self.start_download(block));
+        let bytes = self.transfers.runtime.block_on(download).map_err(not_had)??;
         lock(&self.transfers.cache).insert(block.id, bytes.clone());
         Ok(bytes)
+    }
+
+    fn prefetch(&self, block: BlockRef) {
+        let mut prefetched = lock(&self.prefetched);
+        if prefetched.len() < PREFETCHES && self.held(block).is_none() {
+            prefetched.entry(block.id).or_insert_with(|| self.start_download(block));
+        }
     }
 
     fn put(&self, bytes: Vec<u8>) -> Result<BlockRef, Failure> {

@@ -1,14 +1,16 @@
 //! Turns a client's stream of plain files into blocks, and blocks back into such a stream.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use skerry_api::{BLOCK_BYTES, Blob, Blocks, NamedBlob};
+use skerry_api::{BLOCK_BYTES, Blob, BlockRef, Blocks, NamedBlob};
 use skerry_proto::v1::{
     FetchResponse, InputFile, ResultFile, UploadRequest, UploadResponse, fetch_response,
     upload_request,
 };
-use skerry_proto::{Malformed, chunks};
+use skerry_proto::{CHUNK_BYTES, Malformed, chunks};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
@@ -22,7 +24,9 @@ pub const NAME_BYTES: usize = 4096;
 const KEY_BYTES: usize = 64;
 const MOST_FILES: usize = 1_000_000;
 /// Enough to keep the connection busy while the next block is read.
-const CHUNKS_AHEAD: usize = 8;
+const CHUNKS_AHEAD: usize = BLOCK_BYTES / CHUNK_BYTES;
+/// The blocks of one upload that are hashed, compressed and written while more arrive.
+const STORED_AT_ONCE: usize = 4;
 
 /// An upload under way. If it is dropped, so are its blocks.
 struct Intake {
@@ -30,6 +34,8 @@ struct Intake {
     inputs: Vec<(String, NamedBlob)>,
     /// The last file's bytes that are in no block yet.
     pending: Vec<u8>,
+    /// Blocks on their way to the disk, in order, each with its file's place in `inputs`.
+    storing: VecDeque<(usize, JoinHandle<Result<BlockRef, Status>>)>,
 }
 
 impl Intake {
@@ -59,9 +65,20 @@ impl Intake {
 
     async fn store_pending(&mut self) -> Result<(), Status> {
         if !self.pending.is_empty() {
-            let (_, file) = self.inputs.last_mut().ok_or(Malformed("data came before any file"))?;
+            let file =
+                self.inputs.len().checked_sub(1).ok_or(Malformed("data came before any file"))?;
             let (space, bytes) = (self.space.clone(), std::mem::take(&mut self.pending));
-            file.blob.0.push(on_disk(move || space.put(bytes)).await?);
+            self.storing.push_back((file, tokio::spawn(on_disk(move || space.put(bytes)))));
+        }
+        self.wait_until_storing(STORED_AT_ONCE - 1).await
+    }
+
+    async fn wait_until_storing(&mut self, most: usize) -> Result<(), Status> {
+        while self.storing.len() > most
+            && let Some((file, stored)) = self.storing.pop_front()
+        {
+            let block = stored.await.map_err(|error| Status::internal(error.to_string()))??;
+            self.inputs[file].1.blob.0.push(block);
         }
         Ok(())
     }
@@ -73,7 +90,8 @@ pub async fn receive(
 ) -> Result<UploadResponse, Status> {
     let store = hub.store().clone();
     let space = on_disk(move || Ok(store.create_space()?)).await?;
-    let mut intake = Intake { space, inputs: Vec::new(), pending: Vec::new() };
+    let mut intake =
+        Intake { space, inputs: Vec::new(), pending: Vec::new(), storing: VecDeque::new() };
     while let Some(UploadRequest { part }) = parts.message().await? {
         match part.ok_or(Malformed("a part is neither a file nor data"))? {
             upload_request::Part::File(file) => intake.start_file(file).await?,
@@ -81,6 +99,7 @@ pub async fn receive(
         }
     }
     intake.store_pending().await?;
+    intake.wait_until_storing(0).await?;
     let Intake { space, inputs, .. } = intake;
     let (files, size) =
         (inputs.len() as u64, inputs.iter().map(|(_, file)| file.blob.bytes()).sum());

@@ -57,6 +57,8 @@ impl Blob {
 pub trait Blocks: Send + Sync {
     /// The bytes of a block.
     fn get(&self, block: BlockRef) -> Result<Arc<Vec<u8>>, Failure>;
+    /// Hints that a block will soon be asked for.
+    fn prefetch(&self, _block: BlockRef) {}
     /// Stores at most [`BLOCK_BYTES`] bytes.
     fn put(&self, bytes: Vec<u8>) -> Result<BlockRef, Failure>;
 }
@@ -78,6 +80,9 @@ impl dyn Blocks + '_ {
     }
 }
 
+/// The blocks that a reader asks for ahead of time.
+const READ_AHEAD: usize = 2;
+
 /// Reads a blob, holding one block at a time.
 pub struct BlobReader<'a> {
     blocks: &'a dyn Blocks,
@@ -96,6 +101,7 @@ impl Read for BlobReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.position == self.current.len() {
             let Some(&next) = self.rest.next() else { return Ok(0) };
+            self.rest.clone().take(READ_AHEAD).for_each(|&later| self.blocks.prefetch(later));
             self.current = self.blocks.get(next)?;
             self.position = 0;
         }
