@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("tracker", type=existing_file, help="a file of reports, in any format that Skerry reads")
     add("--quick", action="store_true", help="small sizes, once each: only shows that it all runs")
     add("--rows", type=groups, default=list(GROUPS), help=f"any of {','.join(GROUPS)}")
+    add("--cluster-seconds", type=float, default=60, help="two workers' least time (default: 60)")
     add("--repeats", type=int, default=3, help="take the best of this many runs (default: 3)")
     add("--target", type=Path, default=Path("target"), help=argparse.SUPPRESS)
     add("--check-arguments", action="store_true", help=argparse.SUPPRESS)
@@ -53,7 +54,9 @@ def print_table(arguments: argparse.Namespace, binaries: Path, scratch: Path) ->
     print(f"- Timing: best of {repeats}; Skerry's whole process against others' scoring call alone")
     if quick:
         print("- Quick run: start-up outweighs scoring at these sizes, so no bar is judged")
-    suite = Suite(bench, real.first(QUICK_REPORTS), 1) if quick else Suite(bench, real, 60)
+    suite = Suite(bench, real, arguments.cluster_seconds)
+    if quick:
+        suite = Suite(bench, real.first(QUICK_REPORTS), 1)
     print(f"\n{table.HEADER}", flush=True)
     for name in arguments.rows:
         for row in GROUPS[name](suite):

@@ -126,9 +126,9 @@ class Bench:
             serve: Command = [self.coordinator, "serve", "--state", folder / "state"]
             stack.enter_context(started([*serve, "--listen", "127.0.0.1:0"], cores, output, output))
             url = _wait_for(lambda: re.search(r"listening on (\S+)\n", log.read_text()), log)[1]
-            for core in cores:
+            for _ in cores:
                 work: Command = [self.worker, "run", "--coordinator", url, "--threads", "1"]
-                stack.enter_context(started(work, [core], output, output))
+                stack.enter_context(started(work, cores, output, output))
             workers: Command = [self.coordinator, "workers", "--server", url, "--json"]
             _wait_for(lambda: len(json.loads(run(workers).output)["workers"]) == 2, log)
             finished = run([self.coordinator, "submit", path, "--server", url], cores)

@@ -38,8 +38,8 @@ class Suite:
         job = Job(self.bench.generated(self.real.reports))
         seconds = self.bench.skerry(job).seconds / 2
         # Larger jobs score more pairs a second, so the first size may prove too small.
-        while seconds < self.cluster_seconds:
-            growth = (1.25 * self.cluster_seconds / seconds) ** 0.5
+        while seconds < 1.1 * self.cluster_seconds:
+            growth = (1.4 * self.cluster_seconds / seconds) ** 0.5
             job = Job(self.bench.generated(max(round(job.tracker.reports * growth), 100)))
             seconds = self.bench.cluster(job, cores).seconds
         ours, theirs = self.bench.in_turns(
