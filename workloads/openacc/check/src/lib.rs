@@ -1,0 +1,1 @@
+//! Checks one OpenACC program: preprocesses, analyses, builds, runs and reports.

@@ -1,0 +1,1 @@
+//! The static rules, one to a file.

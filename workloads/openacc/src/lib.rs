@@ -1,0 +1,1 @@
+//! The job that checks many OpenACC programs and inputs across the workers.
