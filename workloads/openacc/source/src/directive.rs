@@ -59,7 +59,11 @@ pub struct Clause {
 #[derive(Clone, Debug)]
 pub enum ClauseKind {
     /// `zero` is the modifier of `create` and `copyout`.
-    Data { action: DataAction, zero: bool, items: Vec<Item> },
+    Data {
+        action: DataAction,
+        zero: bool,
+        items: Vec<Item>,
+    },
     Private(Vec<Item>),
     FirstPrivate(Vec<Item>),
     Reduction(ReductionOp, Vec<Item>),
@@ -78,13 +82,19 @@ pub enum ClauseKind {
     NumGangs(Vec<Expr>),
     NumWorkers(Expr),
     VectorLength(Expr),
-    Gang { count: Option<Expr>, dimension: Option<Expr> },
+    Gang {
+        count: Option<Expr>,
+        dimension: Option<Expr>,
+    },
     Worker(Option<Expr>),
     Vector(Option<Expr>),
     Seq,
     Auto,
     Independent,
-    Collapse { loops: u32, force: bool },
+    Collapse {
+        loops: u32,
+        force: bool,
+    },
     /// A size for each loop; `None` is `*`.
     Tile(Vec<Option<Expr>>),
     /// The clauses after it are for those devices alone.

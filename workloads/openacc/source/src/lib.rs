@@ -1,10 +1,19 @@
 //! Reads preprocessed C and C++ into a tree in which names are resolved and each OpenACC directive
 //! holds its statement. No I/O.
 
+mod counted;
 mod directive;
+mod exposure;
+mod mentions;
+mod schedule;
 mod syntax;
 mod unit;
+mod walk;
 
+pub use counted::{Counted, Step};
 pub use directive::*;
+pub use exposure::Exposure;
+pub use mentions::{Mention, Usage};
+pub use schedule::{Mode, Schedule};
 pub use syntax::*;
 pub use unit::*;

@@ -29,13 +29,35 @@ pub enum StmtKind {
     /// Each variable with its initialiser.
     Declare(Vec<(VariableId, Option<Expr>)>),
     Expr(Expr),
-    If { condition: Expr, then: Box<Stmt>, otherwise: Option<Box<Stmt>> },
-    For { init: Option<Box<Stmt>>, condition: Option<Expr>, step: Option<Expr>, body: Box<Stmt> },
+    If {
+        condition: Expr,
+        then: Box<Stmt>,
+        otherwise: Option<Box<Stmt>>,
+    },
+    For {
+        init: Option<Box<Stmt>>,
+        condition: Option<Expr>,
+        step: Option<Expr>,
+        body: Box<Stmt>,
+    },
     /// C++'s `for (auto x : range)`.
-    ForEach { variables: Vec<VariableId>, range: Expr, body: Box<Stmt> },
-    While { condition: Expr, body: Box<Stmt> },
-    DoWhile { body: Box<Stmt>, condition: Expr },
-    Switch { value: Expr, body: Box<Stmt> },
+    ForEach {
+        variables: Vec<VariableId>,
+        range: Expr,
+        body: Box<Stmt>,
+    },
+    While {
+        condition: Expr,
+        body: Box<Stmt>,
+    },
+    DoWhile {
+        body: Box<Stmt>,
+        condition: Expr,
+    },
+    Switch {
+        value: Expr,
+        body: Box<Stmt>,
+    },
     /// A `case` or `default`, with the statements up to the next.
     Case(Vec<Stmt>),
     Label(String, Box<Stmt>),
@@ -44,7 +66,10 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     /// A directive, with its statement if it is a construct. It starts at the `#`.
-    Acc { directive: Box<Directive>, body: Option<Box<Stmt>> },
+    Acc {
+        directive: Box<Directive>,
+        body: Option<Box<Stmt>>,
+    },
     Empty,
     /// Any other statement, such as `try` or `asm`, with the statements that could be read in it.
     Other(Vec<Stmt>),
@@ -71,18 +96,40 @@ pub enum ExprKind {
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     /// `=`, or with an operator `+=` and its like.
-    Assign { op: Option<BinaryOp>, target: Box<Expr>, value: Box<Expr> },
+    Assign {
+        op: Option<BinaryOp>,
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
     /// `++` is by 1, and `--` by -1.
-    Step { target: Box<Expr>, by: i8, prefix: bool },
+    Step {
+        target: Box<Expr>,
+        by: i8,
+        prefix: bool,
+    },
     Index(Box<Expr>, Box<Expr>),
-    Member { base: Box<Expr>, name: String, arrow: bool },
-    Call { callee: Box<Expr>, arguments: Vec<Expr> },
-    Conditional { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
+    Member {
+        base: Box<Expr>,
+        name: String,
+        arrow: bool,
+    },
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Expr>,
+    },
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
     Cast(Type, Box<Expr>),
     /// Of a type, or of an expression's type. Nothing in it is evaluated.
     SizeOf(Type),
     /// C++'s `new T` or `new T[count]`.
-    New { element: Type, count: Option<Box<Expr>> },
+    New {
+        element: Type,
+        count: Option<Box<Expr>>,
+    },
     /// A lambda's body, or a GNU statement expression's.
     Body(Box<Stmt>),
     /// Any other expression, such as a list in braces, with the expressions in it.

@@ -130,9 +130,14 @@ pub enum Storage {
 #[derive(Clone, Debug)]
 pub enum Type {
     /// `bool`, characters and enumerations too.
-    Integer { bytes: u8, signed: bool },
+    Integer {
+        bytes: u8,
+        signed: bool,
+    },
     /// Complex numbers too.
-    Float { bytes: u8 },
+    Float {
+        bytes: u8,
+    },
     Pointer(Box<Type>),
     Array(Box<Type>, Option<Box<Expr>>),
     /// A struct, class or union, by name.
