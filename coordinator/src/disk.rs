@@ -83,7 +83,7 @@ mod tests {
             store_bytes: 60,
             output_bytes: 70,
             remedy: "Ask less.".into(),
-            memory_bytes: 0,
+            ..Needs::default()
         };
         let refusal = |store, output: Option<Disk>| {
             check_room(&needs, Some(&store), output.as_ref()).err().map(|error| error.to_string())

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use skerry_api::Workloads;
+use skerry_api::{ExecLimits, Workloads};
 use skerry_proto::Link;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -117,14 +117,17 @@ impl Embedded {
     ) -> Result<Self, E> {
         let (link, pipes) = Link::in_process();
         let connections = ReceiverStream::new(pipes).map(Ok);
-        let hub = Hub::open(scratch.store.clone(), workloads, Settings::default())?;
+        // No port is open, so the only code that can come is the user's own.
+        let settings = Settings { allows_exec: true, ..Settings::default() };
+        let hub = Hub::open(scratch.store.clone(), workloads, settings)?;
         if hub.core().has_work_to_keep() {
             note(
                 "An interrupted run was found. It resumes if the job and its inputs are the same.",
             );
         }
         let (stop, stopped) = oneshot::channel();
-        let worker = Worker::new(link.clone(), devices, workloads)?;
+        let worker =
+            Worker::new(link.clone(), devices, workloads)?.allowing(Some(ExecLimits::NONE));
         tokio::spawn(service::serve(
             hub.clone(),
             Admission::default(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use skerry_api::Workloads;
+use skerry_api::{ExecLimits, Workloads};
 use skerry_proto::internal::Hello;
 use skerry_proto::{Connection, Link, explain};
 use tokio::sync::watch;
@@ -53,13 +53,19 @@ impl Worker {
     pub fn new(link: Link, devices: Devices, workloads: Workloads) -> Result<Self, WorkerError> {
         let (crew, gpu_threads) = Crew::start(devices).map_err(WorkerError::Thread)?;
         let (instance, memory_bytes) = (fastrand::u64(..), machine::memory_bytes());
-        let dialler = Dialler { link, instance, memory_bytes, roster: crew.roster.clone() };
+        let dialler =
+            Dialler { link, instance, memory_bytes, roster: crew.roster.clone(), exec: None };
         let (leaving, started) = (Leaving::default(), Instant::now());
         Ok(Self { dialler, workloads, crew, gpu_threads, disk: None, leaving, started })
     }
 
     pub fn with_cache(self, disk: Option<DiskCache>) -> Self {
         Self { disk, ..self }
+    }
+
+    /// With limits, it runs submitted code within them.
+    pub fn allowing(self, exec: Option<ExecLimits>) -> Self {
+        Self { dialler: Dialler { exec, ..self.dialler }, ..self }
     }
 
     /// The wall time counts from `started`.
@@ -82,7 +88,7 @@ impl Worker {
         let Self { dialler, workloads, crew, gpu_threads, disk, leaving, started } = self;
         let (mut roster, transfers) =
             (crew.roster.clone(), Transfers::new(&dialler.link, disk, crew.size()));
-        let mut shift = Shift::new(workloads, crew, transfers);
+        let mut shift = Shift::new(workloads, dialler.exec, crew, transfers);
         let departure = Departure::new(leaving, started, Instant::now());
         let outcome = tokio::select! {
             outcome = work(&mut shift, &dialler, departure, drain) => outcome,
@@ -149,6 +155,7 @@ struct Dialler {
     instance: u64,
     memory_bytes: u64,
     roster: watch::Receiver<Roster>,
+    exec: Option<ExecLimits>,
 }
 
 impl Dialler {
@@ -188,6 +195,7 @@ impl Dialler {
             instance: self.instance,
             memory_bytes: self.memory_bytes,
             devices: self.roster.borrow().devices.clone(),
+            allows_exec: self.exec.is_some(),
         };
         Ok((Session::open(control, hello).await?, data))
     }

@@ -10,8 +10,8 @@ use clap::Parser;
 use skerry_proto::{LinkError, Role};
 use worker::console::{self, printable};
 use worker::{
-    AccessOption, CheckFailure, DeviceError, DeviceOptions, DiskCache, Hardware, Leaving, Worker,
-    WorkerError,
+    AccessOption, CheckFailure, DeviceError, DeviceOptions, DiskCache, ExecOptions, Hardware,
+    Leaving, Worker, WorkerError,
 };
 
 /// Lends this machine to a Skerry coordinator
@@ -44,6 +44,8 @@ struct Run {
     device: DeviceOptions,
     #[command(flatten)]
     leaving: Leaving,
+    #[command(flatten)]
+    exec: ExecOptions,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,7 +82,8 @@ fn main() -> ExitCode {
     })
 }
 
-fn run(Run { coordinator, access, cache, cache_size, device, leaving }: Run) -> Result<(), Error> {
+fn run(flags: Run) -> Result<(), Error> {
+    let Run { coordinator, access, cache, cache_size, device, leaving, exec } = flags;
     let started = Instant::now();
     let link = access.link(Role::Worker, coordinator.as_deref())?.ok_or(Error::NoCoordinator)?;
     let cache = cache.map(|folder| DiskCache::open(&folder, cache_size)).transpose()?;
@@ -97,7 +100,8 @@ fn run(Run { coordinator, access, cache, cache_size, device, leaving }: Run) -> 
         devices.absence.iter().for_each(|cause| tracing::info!("no GPU: {}", printable(cause)));
         devices.left_out.iter().for_each(|line| tracing::warn!("{}", printable(line)));
         tracing::info!("computing on {}", printable(&devices.to_string()));
-        let worker = Worker::new(link, devices, skerry_workloads::ALL)?;
+        let worker = Worker::new(link, devices, skerry_workloads::ALL)?
+            .allowing(exec.limits(skerry_workloads::ALL));
         Ok(worker.with_cache(cache).leaving(leaving, started).run_and_drain(stop, drain).await?)
     };
     let runtime =

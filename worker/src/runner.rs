@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skerry_api::{Blob, Blocks, Context, Device, Failure, Workload, encode};
+use skerry_api::{Blob, Blocks, Context, Device, ExecLimits, Failure, Workload, encode};
 use skerry_proto::internal::TaskReport;
 use skerry_proto::internal::task_report::Outcome;
 use tokio::sync::{mpsc, oneshot, watch};
@@ -32,6 +32,7 @@ pub struct Task {
     pub params: Blob,
     pub units: Range<u32>,
     pub suits_gpu: bool,
+    pub exec: Option<ExecLimits>,
     /// Reports of an earlier connection's tasks that have some of these units.
     pub earlier: Vec<TaskReport>,
     pub cancel: Arc<Cancel>,
@@ -117,7 +118,7 @@ impl Runner {
         *inherited = inheritance.busy;
         let work = |device: Device<'_>| {
             let (memo, shared, cancel) = (&kept.memo, &*kept.shared, task.cancel.flag());
-            let context = Context { blocks, device, memo, shared, cancel };
+            let context = Context { blocks, device, memo, shared, cancel, exec: task.exec };
             let compute = |units| task.workload.execute(&kept.params, units, context);
             inheritance.complete(task.units.clone(), compute)
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skerry_api::{Blob, Failure, Workloads};
+use skerry_api::{Blob, ExecLimits, Failure, Workloads};
 use skerry_proto::internal::from_worker::Message;
 use skerry_proto::internal::task_report::Outcome;
 use skerry_proto::internal::{self, Draining, Retirement, TaskReport, to_worker};
@@ -23,6 +23,7 @@ use crate::transfer::Transfers;
 /// All of a worker that outlives its connections. Dropping it cancels its tasks.
 pub struct Shift {
     workloads: Workloads,
+    exec: Option<ExecLimits>,
     crew: Crew,
     transfers: Arc<Transfers>,
     ledger: Ledger<Task>,
@@ -35,10 +36,15 @@ pub struct Shift {
 }
 
 impl Shift {
-    pub fn new(workloads: Workloads, crew: Crew, transfers: Arc<Transfers>) -> Self {
+    pub fn new(
+        workloads: Workloads,
+        exec: Option<ExecLimits>,
+        crew: Crew,
+        transfers: Arc<Transfers>,
+    ) -> Self {
         let (running, session, doubted, is_draining) = Default::default();
         let ledger = Ledger::new();
-        Self { workloads, crew, transfers, ledger, running, session, doubted, is_draining }
+        Self { workloads, exec, crew, transfers, ledger, running, session, doubted, is_draining }
     }
 
     pub fn is_connected(&self) -> bool {
@@ -186,6 +192,7 @@ impl Shift {
             params,
             units: work.first_unit..work.end_unit,
             suits_gpu,
+            exec: self.exec,
             earlier: Vec::new(),
             cancel,
             blocks,

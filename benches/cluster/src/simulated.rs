@@ -45,6 +45,7 @@ impl Worker {
             memory_bytes: 1 << 30,
             devices: vec![Device { backend, device, threads: 1, ..Device::default() }],
             instance: u64::from(number) + 1,
+            allows_exec: false,
         };
         let (reports, outgoing) = mpsc::channel(8);
         reports.send(FromWorker { message: Some(from_worker::Message::Hello(hello)) }).await?;

@@ -108,7 +108,7 @@ impl Workload for Tally {
         }
         let files = vec![NamedBlob { name: RESULT_FILE.into(), blob: blocks.put_blob(&job.seed)? }];
         let (summary, highlights, warnings) = Default::default();
-        Ok(Step::Done(Finished { files, summary, highlights, warnings }))
+        Ok(Step::Done(Finished { files, summary, highlights, warnings, found_errors: false }))
     }
 
     fn execute(

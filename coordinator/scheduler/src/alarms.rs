@@ -49,7 +49,8 @@ impl Scheduler {
         let waits = job.stage.as_ref().is_some_and(|stage| {
             let has_suspects = !stage.isolated.is_empty() || !stage.detained.is_empty();
             let has_benched = job.speeds.fastest_benched().is_some();
-            has_suspects || has_benched || stage.trials.any_waits() || stage.gpus_barred
+            let is_restricted = stage.gpus_barred || !stage.set_aside.is_empty();
+            has_suspects || has_benched || stage.trials.any_waits() || is_restricted
         });
         if job.review_at.is_none() && (waits || job.clearing.is_some()) {
             let at = *job.review_at.insert(self.now.saturating_add(REVIEW));
@@ -62,6 +63,7 @@ impl Scheduler {
         self.review_clearing(id);
         self.review_trials(id);
         self.recall_benched(id);
+        self.recall_set_aside(id);
         self.fail_if_stranded(id);
         let stage = self.jobs.get(&id).and_then(|job| job.stage.as_ref());
         if stage.is_some_and(|stage| !stage.isolated.is_empty()) {
@@ -117,6 +119,9 @@ impl Scheduler {
         let device = self.devices.get(&id)?;
         let task = device.queue.get(place).filter(|task| task.standing == Standing::Wanted)?;
         let stage = self.jobs.get_mut(&task.job)?.stage.as_mut()?;
+        if place == 0 && stage.may_still_run(task, self.now.saturating_sub(device.busy_since)) {
+            return None;
+        }
         let others =
             self.index.suited(stage).all.devices - usize::from(self.index.suits(device, stage));
         if device.pace != Pace::Stuck && (others == 0 || !stage.pending.is_empty()) {

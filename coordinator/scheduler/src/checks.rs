@@ -26,6 +26,8 @@ impl Scheduler {
     pub(super) fn sample(&mut self, id: DeviceId, job: JobId, first: u32, outputs: &[UnitOutput]) {
         let share = self.settings.verify.min(1.0);
         let stage = self.jobs.get_mut(&job).and_then(|job| job.stage.as_mut());
+        // Two runs of a program may differ on sound devices.
+        let stage = stage.filter(|stage| !stage.runs_code());
         let (Some(stage), Some(device)) = (stage, self.devices.get_mut(&id)) else { return };
         let units = first..first + outputs.len() as u32;
         if self.settings.verify.is_nan() || share <= 0.0 || stage.has_done(units.clone()) {

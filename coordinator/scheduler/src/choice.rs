@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::Scheduler;
-use super::device::{Device, Kind, Pace};
+use super::device::{Device, Pace};
 use super::index::devices_of;
 use super::job::Job;
+use super::kind::Duty;
 use super::turns::Turn;
 use crate::ids::{DeviceId, JobId};
 
@@ -41,8 +42,9 @@ impl Scheduler {
     }
 
     fn is_open_to(&self, job: &Job, id: DeviceId, device: &Device) -> bool {
-        job.stage.as_ref().is_some_and(|stage| !stage.paused && self.index.suits(device, stage))
-            && !self.is_kept_from(id.worker, job.id)
+        job.stage.as_ref().is_some_and(|stage| {
+            !stage.paused && !stage.set_aside.contains(&id) && self.index.suits(device, stage)
+        }) && !self.is_kept_from(id.worker, job.id)
     }
 
     /// A CPU lets the GPUs beside it finish a task first, or be late with it, since building its
@@ -91,8 +93,8 @@ impl Scheduler {
         if let Some(&owner) = self.reserved.get(&id.worker) {
             return with_work(owner).map(|own| choice(own, own.0.turn));
         }
-        let hosts = match device.kind {
-            Kind::Helper => devices_of(id.worker),
+        let hosts = match device.kind.duty {
+            Duty::Helper => devices_of(id.worker),
             _ => id..=id,
         };
         let held = self.devices.range(hosts).flat_map(|(_, host)| &host.recent);

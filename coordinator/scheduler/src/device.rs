@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use skerry_proto::internal::Role;
 
-use super::stage::StageRun;
+use super::kind::Kind;
 use crate::ids::{JobId, TaskId};
 
 /// A device holds its running task and the next, so that it never waits for the network.
@@ -34,18 +34,6 @@ pub struct Device {
     pub recent: Vec<JobId>,
     /// Its next task is checked once this is down to zero.
     pub tasks_to_check: f64,
-}
-
-/// Devices of one kind and with the same memory suit the same stages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Gpu,
-    Cpu,
-    /// A CPU that helps the GPUs of its worker.
-    Helper,
-    /// A CPU that leaves to the GPUs of its worker all that they may run.
-    Standby,
-    Host,
 }
 
 /// How the running task is doing.
@@ -95,38 +83,6 @@ pub enum Standing {
     /// Its units have been handed out again, but it runs on and may yet finish first.
     Overtaken,
     Cancelled,
-}
-
-impl Kind {
-    pub const ALL: [Self; 5] = [Self::Gpu, Self::Cpu, Self::Helper, Self::Standby, Self::Host];
-
-    pub fn of(role: Role, worker_has_gpu: bool) -> Self {
-        match role {
-            Role::Gpu => Self::Gpu,
-            Role::Host => Self::Host,
-            Role::Cpu if worker_has_gpu => Self::Helper,
-            Role::Standby if worker_has_gpu => Self::Standby,
-            Role::Cpu | Role::Standby => Self::Cpu,
-        }
-    }
-
-    /// The memory that its worker needs for a stage, if this kind may run that at all.
-    pub fn needs(self, stage: &StageRun) -> Option<u64> {
-        match (self, &stage.gpu) {
-            (Self::Gpu, None) | (Self::Host, Some(_)) => None,
-            (Self::Gpu, Some(_)) if stage.gpus_barred => None,
-            (_, Some(_)) if stage.gpus_barred => Some(stage.memory_bytes),
-            (Self::Gpu, Some(gpu)) => Some(gpu.memory_bytes),
-            (Self::Standby, Some(_)) => None,
-            (Self::Helper, Some(gpu)) => Some(stage.memory_bytes.saturating_add(gpu.memory_bytes)),
-            _ => Some(stage.memory_bytes),
-        }
-    }
-
-    /// Whether it would build a second index, beside that of its worker's GPUs.
-    pub fn only_helps(self, stage: &StageRun) -> bool {
-        self == Self::Helper && stage.gpu.is_some() && !stage.gpus_barred
-    }
 }
 
 impl Device {

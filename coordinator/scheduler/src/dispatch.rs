@@ -4,16 +4,17 @@ use std::ops::Bound;
 use std::time::Duration;
 
 use super::choice::{Choice, Work};
-use super::device::{Device, JOBS_KEPT, Kind, Purpose, Standing, Task, UNKNOWN};
+use super::device::{Device, JOBS_KEPT, Purpose, Standing, Task, UNKNOWN};
 use super::index::devices_of;
 use super::job::Job;
+use super::kind::Kind;
 use super::{Action, Scheduler};
 use crate::ids::{DeviceId, JobId, TaskId, WorkerId};
 
 /// What a task is charged until it ends, if its device has not been measured.
 const UNMEASURED_TASK: Duration = Duration::from_secs(1);
 /// GPUs come first, so that they get the work when there is too little for all.
-const GROUPS: [&[Kind]; 2] = [&[Kind::Gpu], &[Kind::Cpu, Kind::Helper, Kind::Standby, Kind::Host]];
+const GROUPS: [&[Kind]; 2] = [&[Kind::GPU], Kind::ALL.split_at(1).1];
 
 /// Empty between events.
 #[derive(Default)]

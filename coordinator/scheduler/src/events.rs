@@ -17,6 +17,8 @@ pub enum Event {
         /// Each with its [`DeviceId::index`] before it, and its threads after it.
         devices: Vec<(u32, Role, u32)>,
         memory_bytes: u64,
+        /// Whether it runs submitted code.
+        allows_exec: bool,
     },
     WorkerLeft {
         worker: WorkerId,

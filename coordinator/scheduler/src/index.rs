@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, Range, RangeInclusive};
 use std::time::Duration;
 
-use super::device::{Device, Kind, QUEUE};
+use super::device::{Device, QUEUE};
+use super::kind::Kind;
 use super::stage::StageRun;
 use crate::ids::{DeviceId, JobId, TaskId, WorkerId};
 
@@ -70,7 +71,7 @@ impl Index {
     }
 
     fn list(&mut self, id: DeviceId, device: &Device, present: bool) {
-        let (kind, memory) = (device.kind as usize, device.memory_bytes);
+        let (kind, memory) = (device.kind.index(), device.memory_bytes);
         if device.is_usable() {
             let one = Count { devices: 1, lanes: device.lanes() };
             let change = if present { Count::plus } else { Count::minus };
@@ -109,7 +110,7 @@ impl Index {
 
     /// The most memory that the worker of a usable device of one kind has.
     pub fn most_memory(&self, kind: Kind) -> Option<u64> {
-        self.census[kind as usize].last_key_value().map(|(&memory, _)| memory)
+        self.census[kind.index()].last_key_value().map(|(&memory, _)| memory)
     }
 
     /// The memory with which a device of one kind may run a stage. Needs are estimates, so where
@@ -131,19 +132,19 @@ impl Index {
 
     pub fn suited(&self, stage: &StageRun) -> Suited {
         let count = |kind: Kind| {
-            let total = Some(self.totals[kind as usize]).filter(|total| total.devices > 0)?;
-            let too_small = self.census[kind as usize].range(..self.least_memory(kind, stage)?);
+            let total = Some(self.totals[kind.index()]).filter(|total| total.devices > 0)?;
+            let too_small = self.census[kind.index()].range(..self.least_memory(kind, stage)?);
             Some(too_small.fold(total, |left, (_, &count)| left.minus(count)))
         };
         let counts = Kind::ALL.map(|kind| count(kind).unwrap_or_default());
         let all = counts.into_iter().fold(Count::default(), Count::plus);
-        Suited { gpus: counts[Kind::Gpu as usize].devices, all }
+        Suited { gpus: counts[Kind::GPU.index()].devices, all }
     }
 
     /// The next device of a kind that holds so many tasks, and may have another.
     pub fn vacancy(&self, held: usize, kind: Kind, after: Option<Vacancy>) -> Option<Vacancy> {
         let from = after.map_or(Bound::Unbounded, Bound::Excluded);
-        self.vacancies[held][kind as usize].range((from, Bound::Unbounded)).next().copied()
+        self.vacancies[held][kind.index()].range((from, Bound::Unbounded)).next().copied()
     }
 
     pub fn devices_with_room(&self) -> impl Iterator<Item = DeviceId> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::choice::Work;
-use super::device::{JOBS_KEPT, Kind, Pace, Purpose, QUEUE, Standing, Task};
+use super::device::{JOBS_KEPT, Pace, Purpose, QUEUE, Standing, Task};
 use super::index::Index;
 use super::job::Job;
+use super::kind::Kind;
 use super::stage::{StageRun, weight};
 use super::turns::place_of;
 use super::{ATTEMPTS, Scheduler};
@@ -40,6 +41,7 @@ impl Scheduler {
             if let Some(stage) = &job.stage {
                 self.check_units(stage);
                 self.check_trials(stage);
+                self.check_exec(stage);
                 self.check_no_device_waits(job, stage);
             }
         }
@@ -81,7 +83,7 @@ impl Scheduler {
         assert_eq!(self.turns.jobs(), self.jobs.len());
         assert!(self.jobs.values().all(|job| job.queued == place_of(job)), "a job is out of turn");
         for kind in Kind::ALL {
-            let queues = |job: &&Job| job.queued.is_some_and(|it| it.1[kind as usize].is_some());
+            let queues = |job: &&Job| job.queued.is_some_and(|it| it.1[kind.index()].is_some());
             assert_eq!(self.turns.queue(kind).count(), self.jobs.values().filter(queues).count());
         }
         let reviews = self.jobs.values().filter_map(|job| Some((job.review_at?, job.id)));
@@ -134,6 +136,16 @@ impl Scheduler {
             let waits = usize::from(stage.trials.waiting.contains(&at));
             assert_eq!(runners.count() + waits, 1, "a check is lost or doubled");
         }
+    }
+
+    fn check_exec(&self, stage: &StageRun) {
+        if !stage.runs_code() {
+            return assert!(stage.set_aside.is_empty());
+        }
+        let barred = self.devices.values().filter(|device| !device.kind.allows_exec);
+        let mut tasks = barred.flat_map(|device| &device.queue);
+        assert!(tasks.all(|task| task.stage != stage.serial), "code runs without permission");
+        assert!(stage.trials.is_empty(), "runs of a program are compared");
     }
 
     /// Only a slow device may have room while units are pending, or one that is kept for suspects.

@@ -10,12 +10,14 @@ mod choice;
 mod device;
 mod dispatch;
 mod events;
+mod exec;
 pub mod ids;
 mod index;
 #[cfg(test)]
 mod invariants;
 mod isolation;
 mod job;
+mod kind;
 mod members;
 mod relief;
 #[cfg(test)]
@@ -106,8 +108,8 @@ impl Scheduler {
     pub fn apply(&mut self, now: Duration, event: Event) -> Vec<Action> {
         self.now = self.now.max(now);
         match event {
-            Event::WorkerJoined { worker, devices, memory_bytes } => {
-                self.add_worker(worker, &devices, memory_bytes);
+            Event::WorkerJoined { worker, devices, memory_bytes, allows_exec } => {
+                self.add_worker(worker, &devices, memory_bytes, allows_exec);
             }
             Event::WorkerLeft { worker, how } => self.remove_worker(worker, how),
             Event::WorkerReturned { earlier } => {

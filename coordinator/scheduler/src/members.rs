@@ -2,8 +2,9 @@
 
 use skerry_proto::internal::Role;
 
-use super::device::{Device, Kind, Purpose, Standing};
+use super::device::{Device, Purpose, Standing};
 use super::index::devices_of;
+use super::kind::Kind;
 use super::{Departure, Scheduler};
 use crate::ids::{DeviceId, TaskId, WorkerId};
 
@@ -19,13 +20,19 @@ impl Scheduler {
         Kind::ALL.map(|kind| self.index.most_memory(kind))
     }
 
-    pub(super) fn add_worker(&mut self, worker: WorkerId, own: &[(u32, Role, u32)], memory: u64) {
+    pub(super) fn add_worker(
+        &mut self,
+        worker: WorkerId,
+        own: &[(u32, Role, u32)],
+        memory: u64,
+        allows_exec: bool,
+    ) {
         if !self.ids_of(worker).is_empty() {
             return;
         }
         let has_gpu = own.iter().any(|&(_, role, _)| role == Role::Gpu);
         for &(index, role, threads) in own {
-            let (id, kind) = (DeviceId { worker, index }, Kind::of(role, has_gpu));
+            let (id, kind) = (DeviceId { worker, index }, Kind::of(role, has_gpu, allows_exec));
             self.devices.entry(id).or_insert_with(|| {
                 let device = Device::new(role, kind, threads, memory, TaskId(self.tasks_made));
                 self.index.add(id, &device);
@@ -96,9 +103,10 @@ impl Scheduler {
     pub(super) fn regroup(&mut self, worker: WorkerId, largest: Largest) {
         let own = || self.devices.range(devices_of(worker));
         let has_gpu = own().any(|(_, device)| device.is_gpu() && device.is_usable());
-        let changed = own().filter(|(_, device)| device.kind != Kind::of(device.role, has_gpu));
+        let kind = |device: &Device| Kind::of(device.role, has_gpu, device.kind.allows_exec);
+        let changed = own().filter(|(_, device)| device.kind != kind(device));
         for id in changed.map(|(&id, _)| id).collect::<Vec<_>>() {
-            self.change(id, |device| device.kind = Kind::of(device.role, has_gpu));
+            self.change(id, |device| device.kind = kind(device));
         }
         self.wake_worker(worker);
         // Smaller workers may now try the stages that none has the memory for.

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::Scheduler;
-use super::device::{Device, Kind, Purpose, QUEUE, Standing, UNKNOWN};
+use super::device::{Device, Purpose, QUEUE, Standing, UNKNOWN};
 use super::job::Job;
+use super::kind::Duty;
 use crate::ids::DeviceId;
 
 /// Tasks are looked at from the likeliest, and the search ends when so many were no good.
@@ -29,6 +30,7 @@ impl Scheduler {
     fn to_overtake(&self, idle: DeviceId, device: &Device) -> Vec<Held> {
         let (mut taken_on, mut overtaken) = (Duration::ZERO, Vec::new());
         let jobs = device.recent.iter().rev().filter_map(|job| self.jobs.get(job));
+        let jobs = jobs.filter(|job| job.stage.as_ref().is_some_and(|it| !it.runs_code()));
         for job in
             jobs.filter(|job| job.speeds.of(idle).is_some() && self.may_run(job, idle, device))
         {
@@ -89,9 +91,9 @@ impl Scheduler {
             let may_have = task.purpose == Purpose::Work || self.is_clear_for(idle.worker, job.id);
             (helps && may_have && !self.would_hold_up(job, idle)).then_some((task.due, id))
         };
-        let stages: &[bool] = match device.kind {
-            Kind::Gpu => &[true],
-            Kind::Host => &[false],
+        let stages: &[bool] = match device.kind.duty {
+            Duty::Gpu => &[true],
+            Duty::Host => &[false],
             _ => &[false, true],
         };
         let last = |&suits_gpu| self.index.waiting(suits_gpu).take(2 * MISSES).find_map(helped);

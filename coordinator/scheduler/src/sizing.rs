@@ -20,6 +20,8 @@ const DOUBT: f64 = 0.25;
 /// The fast devices are not relied on once they have given a stage nothing for this long, beyond the time
 /// that a slow one would need. They may hang, or be taken by other jobs.
 const STANDSTILL_SECONDS: f64 = 5.0;
+/// Enough of users' programs in a task to even out their times, and few enough to share out well.
+const PROGRAMS_PER_THREAD: usize = 4;
 
 /// Where GPUs run a stage, CPUs start from its cheap end. Those units need the least index, make
 /// the worst use of a GPU, and are the quickest to run again.
@@ -33,7 +35,8 @@ fn share_by_lanes(stage: &StageRun, device: &Device, suited: Suited) -> usize {
     if !stage.single_threaded || (device.lanes() == 1 && !device.is_gpu()) {
         return 1;
     }
-    stage.costs.len().saturating_mul(device.lanes()).div_ceil(suited.all.lanes.max(1))
+    let share = stage.costs.len().saturating_mul(device.lanes()).div_ceil(suited.all.lanes.max(1));
+    if stage.runs_code() { share.min(PROGRAMS_PER_THREAD * device.lanes()) } else { share }
 }
 
 /// A smaller task leaves part of a GPU idle, so it is only for a stage with too few to go round.
@@ -53,7 +56,8 @@ impl Scheduler {
         let (Some(stage), Some(device)) = (&job.stage, self.devices.get(&id)) else { return false };
         let least_fast = job.speeds.least_fast();
         let slow = job.speeds.proven(id, stage.serial).filter(|&speed| speed < least_fast);
-        let Some(speed) = slow else { return false };
+        // It may only have had the longer programs.
+        let Some(speed) = slow.filter(|_| !stage.runs_code()) else { return false };
         let queued = self.time_left(id, usize::MAX).unwrap_or_default().as_secs_f64();
         let unit = stage.next_weight(end_for(device, self.index.suited(stage))) / speed;
         let stood_still = self.now.saturating_sub(stage.advanced_at).as_secs_f64();

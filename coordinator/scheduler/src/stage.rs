@@ -41,6 +41,10 @@ pub struct StageRun {
     /// Whether its job gets no more GPUs.
     pub gpus_barred: bool,
     pub single_threaded: bool,
+    /// Set if it runs submitted code, to the longest that a unit may take.
+    pub exec_time: Option<Duration>,
+    /// The devices that get no more of that code, since a task of it failed there.
+    pub set_aside: BTreeSet<DeviceId>,
     pub costs: Vec<u64>,
     pub outputs: Vec<Option<UnitOutput>>,
     /// The device that gave each output.
@@ -94,6 +98,7 @@ impl StageRun {
             memory_bytes: needs.memory_bytes,
             gpu,
             single_threaded,
+            exec_time: needs.exec_time,
             outputs: vec![None; units],
             authors: vec![None; units],
             attempts: vec![0; units],

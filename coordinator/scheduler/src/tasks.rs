@@ -96,7 +96,8 @@ impl Scheduler {
                 self.fail_job(task.job, failure);
             }
             (_, Err(failure @ (Failure::Transient(_) | Failure::Cancelled))) => {
-                self.retry(&task, !is_draining, failure.to_string());
+                let to_blame = !is_draining && !self.set_aside(device, &task);
+                self.retry(&task, to_blame, failure.to_string());
             }
             // This cannot go on for ever, since a worker retires a device that keeps failing.
             (_, Err(Failure::Device { message, .. })) => self.retry(&task, false, message),

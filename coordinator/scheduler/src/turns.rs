@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::device::Kind;
 use super::job::Job;
+use super::kind::Kind;
 use crate::ids::JobId;
 
 /// How far a new job, or one that had nothing to run, may be behind the others in device time.
@@ -95,7 +95,7 @@ impl Turns {
 
     /// The jobs with work for a kind of device, in turn, each with the memory that it needs.
     pub fn queue(&self, kind: Kind) -> impl Iterator<Item = (JobId, u64)> {
-        self.queues[kind as usize].values().copied()
+        self.queues[kind.index()].values().copied()
     }
 
     #[cfg(test)]

@@ -62,7 +62,8 @@ pub async fn watch(id: &str, remote: &Remote, following: &Following) -> Result<(
     let job = follow(&mut connect_patiently(remote, following).await?, id, &[]).await?;
     require_done(&job, remote.json)?;
     let next = format!("For the results, run: coordinator fetch {}", job.id);
-    close(&job, job.seconds, &next, remote.json)
+    close(&job, job.seconds, &next, remote.json)?;
+    verdict(&job)
 }
 
 pub async fn fetch(
@@ -78,7 +79,7 @@ pub async fn fetch(
     let folder = paths::resolve(Path::new(""), &folder).map_err(ClientError::from)?;
     let folder = OutputFolder::check(&folder)?;
     job.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
-    deliver(&mut client, job, &[], folder.path(), Instant::now(), remote.json).await
+    verdict(&deliver(&mut client, job, &[], folder.path(), Instant::now(), remote.json).await?)
 }
 
 /// Shows a job's progress until it ends, and the warnings that are not in `seen`.
@@ -99,7 +100,7 @@ pub async fn deliver(
     folder: &Path,
     started: Instant,
     as_json: bool,
-) -> Result<(), Error> {
+) -> Result<Job, Error> {
     let mut downloads = 1;
     let set_aside = loop {
         job.warnings.extend_from_slice(own_warnings);
@@ -122,7 +123,13 @@ pub async fn deliver(
     job.output = std::path::absolute(folder)?.display().to_string();
     let (files, bytes) = (counted(job.result_files, "file"), size(job.result_size));
     let place = format!("Results are in {} ({files}, {bytes}).", folder.display());
-    close(&job, started.elapsed().as_secs_f64(), &place, as_json)
+    close(&job, started.elapsed().as_secs_f64(), &place, as_json)?;
+    Ok(job)
+}
+
+/// A check that found errors has done its work, and yet its command must not succeed.
+pub fn verdict(job: &Job) -> Result<(), Error> {
+    if job.found_errors { Err(Error::JobFoundErrors) } else { Ok(()) }
 }
 
 fn close(job: &Job, seconds: f64, last_words: &str, as_json: bool) -> Result<(), Error> {

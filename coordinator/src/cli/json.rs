@@ -45,6 +45,7 @@ pub fn job(job: &Job) -> Value {
         "progress": job.progress.as_ref().map(progress),
         "retried_tasks": job.retried_tasks,
         "highlights": job.highlights,
+        "found_errors": job.found_errors,
         "result_files": job.result_files,
         "result_size": job.result_size,
     })
@@ -68,6 +69,7 @@ pub fn worker(worker: &Worker) -> Value {
         "pid": worker.pid,
         "memory_bytes": worker.memory_bytes,
         "draining": worker.draining,
+        "allows_exec": worker.allows_exec,
         "devices": Value::from_iter(worker.devices.iter().map(device)),
     })
 }

@@ -30,6 +30,7 @@ use crate::access::SetupError;
 use crate::client::ClientError;
 use crate::store::StoreError;
 
+const FOUND_ERRORS: u8 = 1;
 const BAD_INPUT: u8 = 2;
 const FAILED: u8 = 3;
 
@@ -82,6 +83,8 @@ enum Error {
     Exists(PathBuf),
     #[error("job {0} was cancelled.")]
     Cancelled(String),
+    #[error("the job found errors.")]
+    JobFoundErrors,
     #[error("interrupted.")]
     Interrupted { signal: u8 },
 }
@@ -96,6 +99,7 @@ impl Error {
     fn exit_status(&self) -> u8 {
         match self {
             Self::Interrupted { signal } => 128 + signal,
+            Self::JobFoundErrors => FOUND_ERRORS,
             Self::Client(error) if !error.is_bad_input() => FAILED,
             Self::Import(error) if error.may_pass() => FAILED,
             Self::Worker(_) | Self::Io(_) | Self::Cancelled(_) => FAILED,

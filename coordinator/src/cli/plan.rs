@@ -69,7 +69,7 @@ fn estimate(file: &JobFile, devices: &Devices, blocks: &dyn Blocks) -> Result<Pl
     let job = Submission { job_name: file.name.clone(), job_text: file.text.clone(), inputs };
     let (memo, shared, cancel) = (&Memo::default(), &Memo::default(), &AtomicBool::new(false));
     let plan = |device: Device<'_>| {
-        file.workload.plan(&job, Context { blocks, device, memo, shared, cancel })
+        file.workload.plan(&job, Context { blocks, device, memo, shared, cancel, exec: None })
     };
     Ok(devices.gpus.first().map_or_else(|| devices.cpu.run(plan), |gpu| gpu.run(plan))?)
 }

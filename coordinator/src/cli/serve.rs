@@ -81,7 +81,8 @@ pub async fn serve(options: &Options, workloads: Workloads) -> Result<(), Error>
     let store = Store::open(&options.state, Purpose::Standing)?;
     let (tokens, identity) = guard.set_up(&options.state, main.host(), bound)?;
     let Options { lease, verify, keep, .. } = *options;
-    let hub = Hub::open(store, workloads, Settings { lease, verify, keep })?;
+    let allows_exec = !tokens.0.is_empty();
+    let hub = Hub::open(store, workloads, Settings { lease, verify, keep, allows_exec })?;
 
     health.set(true).await;
     let scheme = if identity.is_some() { "https" } else { "http" };

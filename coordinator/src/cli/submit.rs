@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use skerry_api::{Failure, Workloads};
 use skerry_proto::Link;
+use skerry_proto::v1::Job;
 use worker::console::{note, say};
 use worker::{DeviceChoice, DeviceOptions, Devices};
 
@@ -37,14 +38,14 @@ pub async fn submit(
                 "warning: {flag} has no effect with a server; each worker has its own."
             ));
         }
-        return run(&link, &file, flags, detach, remote.json).await;
+        return jobs::verdict(&run(&link, &file, flags, detach, remote.json).await?);
     }
     let devices = open_devices(device).await?;
     note(format_args!("Running {} on {devices}.", file.name));
     let embedded =
         Embedded::start::<Error>(Scratch::of_job(path, &file.folder)?, devices, workloads)?;
     let link = embedded.link.clone();
-    embedded.serve(run(&link, &file, flags, false, remote.json)).await?
+    jobs::verdict(&embedded.serve(run(&link, &file, flags, false, remote.json)).await??)
 }
 
 /// Starts the chosen devices, and says why any GPU is not among them.
@@ -74,7 +75,7 @@ async fn run(
     flags: &Submitting,
     detach: bool,
     as_json: bool,
-) -> Result<(), Error> {
+) -> Result<Job, Error> {
     let started = Instant::now();
     let mut client = Client::connect(link).await?;
     if !link.is_in_process() {
@@ -83,7 +84,8 @@ async fn run(
     let mut job = client.submit_with_priority(file, flags.priority).await?;
     if detach {
         job.warnings.extend_from_slice(&file.warnings);
-        return Ok(if as_json { json::print(&json::job(&job)) } else { say(&job.id) }?);
+        if as_json { json::print(&json::job(&job)) } else { say(&job.id) }?;
+        return Ok(job);
     }
     if !link.is_in_process() {
         note(format_args!("Submitted job {}. It goes on if this command is stopped.", job.id));

@@ -57,6 +57,9 @@ pub fn status(job: &Job) -> Vec<String> {
         rows.push(("retried", counted(job.retried_tasks, "task")));
     }
     rows.extend(job.warnings.iter().map(|warning| ("warning", warning.clone())));
+    if job.found_errors {
+        rows.push(("found", "errors".to_owned()));
+    }
     if job.state() == JobState::Done {
         let files = counted(job.result_files, "file");
         rows.push(("results", format!("{files}, {}", size(job.result_size))));
@@ -90,8 +93,18 @@ pub fn workers(workers: &[Worker]) -> Vec<String> {
     if workers.is_empty() {
         return vec!["No worker is connected.".to_owned()];
     }
-    let heading =
-        ["WORKER", "HOST", "PID", "MEMORY", "DEVICE", "THREADS", "TASKS DONE", "DOING", "NAME"];
+    let heading = [
+        "WORKER",
+        "HOST",
+        "PID",
+        "MEMORY",
+        "EXEC",
+        "DEVICE",
+        "THREADS",
+        "TASKS DONE",
+        "DOING",
+        "NAME",
+    ];
     let devices = workers.iter().flat_map(|worker| worker.devices.iter().map(move |d| (worker, d)));
     let rows = devices.map(|(worker, device)| {
         let doing = device.tasks.first().map(|task| format!("{} of {}", task.stage, task.job_id));
@@ -106,6 +119,7 @@ pub fn workers(workers: &[Worker]) -> Vec<String> {
             worker.host.clone(),
             worker.pid.to_string(),
             size(worker.memory_bytes),
+            if worker.allows_exec { "yes" } else { "no" }.to_owned(),
             device.backend.clone(),
             device.threads.to_string(),
             device.finished_tasks.to_string(),

@@ -117,10 +117,22 @@ impl Core {
         self.jobs.get(&job).ok_or_else(|| HubError::NoJob(job.to_string()))
     }
 
+    /// Why a job cannot go on, if the disk or a lack of workers is the cause.
+    pub(super) fn obstacle(&self, record: &Record) -> Option<&str> {
+        let runs_code = record.stage.as_ref().is_some_and(|stage| stage.runs_code);
+        let mut workers = self.members.values().map(|member| &member.view);
+        let lack = if runs_code {
+            (!workers.any(|worker| worker.allows_exec))
+                .then_some("it runs submitted code, and no worker with --allow-exec is connected.")
+        } else {
+            workers.next().is_none().then_some("no worker is connected.")
+        };
+        self.trouble.as_deref().or(lack)
+    }
+
     pub fn job(&self, job: JobId) -> Result<v1::Job, HubError> {
-        let no_worker = self.members.is_empty().then_some("no worker is connected.");
-        let obstacle = self.trouble.as_deref().or(no_worker);
-        Ok(self.record(job)?.view(self.scheduler.progress(job), obstacle))
+        let record = self.record(job)?;
+        Ok(record.view(self.scheduler.progress(job), self.obstacle(record)))
     }
 
     /// The same, but a coordinator that is stopping has no more news.

@@ -51,10 +51,15 @@ impl Core {
                 device.retired.clone_from(cause);
             }
         }
-        let v1::Worker { host, pid, memory_bytes, .. } = &member.view;
+        let v1::Worker { host, pid, memory_bytes, allows_exec, .. } = &member.view;
         tracing::info!("worker {} joined: process {pid} on {}", worker.0, printable(host));
         let devices = member.working_devices().collect();
-        let event = Event::WorkerJoined { worker, devices, memory_bytes: *memory_bytes };
+        let event = Event::WorkerJoined {
+            worker,
+            devices,
+            memory_bytes: *memory_bytes,
+            allows_exec: *allows_exec,
+        };
         self.members.insert(worker, member);
         self.apply(event);
         self.review_all();

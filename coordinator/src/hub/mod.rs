@@ -21,7 +21,7 @@ pub(crate) mod views;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use skerry_api::{Failure, Workloads, contain_panic};
+use skerry_api::{Failure, Workload, Workloads, contain_panic};
 
 pub(crate) use self::core::Core;
 pub(crate) use self::member::Member;
@@ -67,11 +67,33 @@ pub struct Settings {
     pub verify: f64,
     /// How long a job stays after it has ended.
     pub keep: Duration,
+    /// Whether jobs may run submitted code. Set only where each client is known.
+    pub allows_exec: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { lease: Duration::from_secs(30), verify: 0.0, keep: Duration::from_hours(30 * 24) }
+        Self {
+            lease: Duration::from_secs(30),
+            verify: 0.0,
+            keep: Duration::from_hours(30 * 24),
+            allows_exec: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses a job that runs submitted code, unless that is allowed here.
+    fn permit(self, workload: &dyn Workload) -> Result<(), Failure> {
+        if self.allows_exec || !workload.runs_code() {
+            return Ok(());
+        }
+        Err(Failure::Input(format!(
+            "a job of the kind {} runs submitted code, so it needs a coordinator with a token. \
+             Start \"coordinator serve\" with SKERRY_TOKEN set or with --tls, or submit without a \
+             server.",
+            workload.kind()
+        )))
     }
 }
 

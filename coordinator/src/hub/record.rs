@@ -46,6 +46,7 @@ pub struct RunningStage {
     pub params: Blob,
     pub memory_bytes: u64,
     pub gpu: Option<GpuUse>,
+    pub runs_code: bool,
     /// Whether [`Record::picture`] is this stage's.
     pub pictured: bool,
     cost_unit: String,
@@ -153,6 +154,7 @@ impl Record {
             params,
             memory_bytes: stage.needs.memory_bytes,
             gpu: stage.gpu,
+            runs_code: stage.needs.exec_time.is_some(),
             pictured,
             cost_unit: stage.cost_unit.clone(),
             started: Instant::now(),
@@ -189,9 +191,9 @@ impl Record {
         self.changed();
     }
 
-    pub fn state(&self, all_wait: bool) -> JobState {
+    pub fn state(&self, is_held_up: bool) -> JobState {
         match self.ending().map(|ending| &ending.outcome) {
-            None if all_wait || self.shortage.is_some() => JobState::Waiting,
+            None if is_held_up || self.shortage.is_some() => JobState::Waiting,
             None => JobState::Running,
             Some(Ok(_)) => JobState::Done,
             Some(Err(Failure::Input(_))) => JobState::Refused,
@@ -200,7 +202,7 @@ impl Record {
         }
     }
 
-    /// The job as clients see it. `obstacle` is what holds up every job, if anything does.
+    /// The job as clients see it. `obstacle` is what holds it up from outside, if anything does.
     pub fn view(&self, progress: Option<Progress>, obstacle: Option<&str>) -> v1::Job {
         let outcome = self.ending().map(|ending| &ending.outcome);
         let message = match outcome {
@@ -234,6 +236,7 @@ impl Record {
             priority: ticket.priority,
             retried_tasks: self.manifest.retried_tasks,
             highlights: results.map(|results| results.highlights.clone()).unwrap_or_default(),
+            found_errors: results.is_some_and(|results| results.found_errors),
             result_files: self.files.as_ref().map_or(0, |files| files.files.len() as u64),
             result_size: self.files.as_ref().map_or(0, |files| files.size),
         }

@@ -95,6 +95,8 @@ impl Driver {
         let workload = self.hub.workloads.find(&ticket.kind).ok_or_else(|| {
             Failure::Fatal(format!("this version has no jobs of the kind {:?}.", ticket.kind))
         })?;
+        // It may have been admitted before a restart, under other settings.
+        self.hub.core().settings.permit(workload)?;
         let journalled = if is_wary { journal.stages(id).await? } else { HashSet::new() };
         self.hub.core().note_damage();
         let start =
@@ -159,7 +161,7 @@ impl Driver {
     }
 
     fn finish(&self, finished: Finished, is_wary: bool) -> Result<Results, Failure> {
-        let Finished { mut files, summary, highlights, warnings } = finished;
+        let Finished { mut files, summary, highlights, warnings, found_errors } = finished;
         self.hub.core().warn(self.id(), warnings);
         let mut seen = HashSet::from([SUMMARY]);
         for NamedBlob { name, .. } in &files {
@@ -175,6 +177,6 @@ impl Driver {
         let blob = self.blocks().put_blob(summary.as_bytes())?;
         files.push(NamedBlob { name: SUMMARY.to_owned(), blob });
         let highlights = highlights.iter().take(MOST_LINES).map(|line| clip(line, LINE_BYTES));
-        Ok(Results { files: files.into(), highlights: highlights.collect() })
+        Ok(Results { files: files.into(), highlights: highlights.collect(), found_errors })
     }
 }

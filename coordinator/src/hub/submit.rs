@@ -76,6 +76,8 @@ impl Hub {
             Ok((workload, workload.check(&name, &text)?))
         })
         .await?;
+        let permitted = self.core().settings.permit(workload);
+        permitted.inspect_err(|_| discard(self.core().uploads.remove(&id)))?;
 
         let _admitting = self.admitting.lock().await;
         if let Some(first) = self.core().first_with_key(key.as_deref(), &job_text, id)? {

@@ -75,7 +75,7 @@ fn to_worker(error: StoreError) -> Status {
 }
 
 fn view_of(hello: Hello) -> Result<v1::Worker, Malformed> {
-    let Hello { host, pid, memory_bytes, devices, .. } = hello;
+    let Hello { host, pid, memory_bytes, devices, allows_exec, .. } = hello;
     if !(1..=MOST_DEVICES).contains(&devices.len()) {
         return Err(Malformed("a worker has no devices, or too many"));
     }
@@ -88,5 +88,13 @@ fn view_of(hello: Hello) -> Result<v1::Worker, Malformed> {
         ..v1::Device::default()
     });
     let host = clip(&host, NAME_BYTES);
-    Ok(v1::Worker { id: 0, host, pid, memory_bytes, devices: devices.collect(), draining: false })
+    Ok(v1::Worker {
+        id: 0,
+        host,
+        pid,
+        memory_bytes,
+        devices: devices.collect(),
+        draining: false,
+        allows_exec,
+    })
 }

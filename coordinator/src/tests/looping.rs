@@ -79,7 +79,12 @@ impl State {
             params: encode(&(&self, vec![7u8; self.job.params_bytes]))?,
             costs: vec![1; units as usize],
             cost_unit: "islands".into(),
-            needs: Needs { memory_bytes, store_bytes, output_bytes: 0, remedy: "Ask less.".into() },
+            needs: Needs {
+                memory_bytes,
+                store_bytes,
+                remedy: "Ask less.".into(),
+                ..Needs::default()
+            },
             ..Stage::default()
         };
         Ok(Step::Run { state: encode(&self)?, stage, warnings: Vec::new() })
@@ -92,7 +97,13 @@ impl State {
             vec![file("copy".into(), self.input), file(best.into(), self.population[0].clone())];
         files.extend((0..self.job.files).map(|n| file(format!("many/{n:0200}"), Blob::default())));
         let highlights = vec!["finished".into()];
-        Finished { files, summary: Default::default(), highlights, warnings: Vec::new() }
+        Finished {
+            files,
+            summary: Default::default(),
+            highlights,
+            warnings: Vec::new(),
+            found_errors: false,
+        }
     }
 
     fn act_out_fault(&self, context: Context<'_>) -> Result<(), Failure> {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use skerry_kernels::Isa;
 use skerry_kernels::cuda::Gpu;
@@ -31,6 +32,20 @@ pub struct Context<'a> {
     pub shared: &'a Memo,
     /// Set when the task is no longer wanted.
     pub cancel: &'a AtomicBool,
+    /// Set only where submitted code may run. A workload must start no program without it.
+    pub exec: Option<ExecLimits>,
+}
+
+/// The most that a worker's owner gives a submitted program, whatever its job asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExecLimits {
+    pub time: Duration,
+    pub memory_bytes: u64,
+}
+
+impl ExecLimits {
+    /// For one's own code on one's own machine, where only the job's limits count.
+    pub const NONE: Self = Self { time: Duration::MAX, memory_bytes: u64::MAX };
 }
 
 impl<'a> Context<'a> {

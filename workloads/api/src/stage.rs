@@ -40,7 +40,7 @@ pub struct GpuUse {
     pub batch_units: u32,
 }
 
-/// What must be free before a stage starts.
+/// What a stage needs before it starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Needs {
     /// Memory on a worker whose CPU runs the stage, as an estimate.
@@ -51,6 +51,9 @@ pub struct Needs {
     pub output_bytes: u64,
     /// How to make the job smaller, said when the runner refuses it.
     pub remedy: String,
+    /// Set if the units run submitted code, to the longest that one may take. Only the CPUs of
+    /// workers that allow it get them, and two runs of a unit need not agree.
+    pub exec_time: Option<Duration>,
 }
 
 /// Ends a job, as bad input, as soon as its units' tallies add up to more than `most`.
@@ -103,6 +106,8 @@ pub struct Finished {
     pub highlights: Vec<String>,
     /// Those found since the last step.
     pub warnings: Vec<String>,
+    /// Whether the job is a check that its input did not pass, for which commands exit with 1.
+    pub found_errors: bool,
 }
 
 /// Encodes a workload's state, parameters or note.

@@ -78,6 +78,16 @@ pub trait Workload: Send + Sync {
         false
     }
 
+    /// Whether its jobs run submitted code, which a coordinator without a token refuses.
+    fn runs_code(&self) -> bool {
+        false
+    }
+
+    /// A sentence on the tool that this machine lacks for running that code, if it lacks one.
+    fn missing_tool(&self) -> Option<String> {
+        None
+    }
+
     /// The first step. Runs on the coordinator, and is pure and cheap.
     fn start(&self, job: &Submission) -> Result<Step, Failure>;
 

@@ -108,7 +108,8 @@ mod tests {
             for first in (0..units).step_by(task_units as usize) {
                 let (memo, shared) = (&Memo::default(), &Memo::default());
                 let device = Device::Cpu { isa, tile: None };
-                let context = Context { blocks, device, memo, shared, cancel: &false.into() };
+                let context =
+                    Context { blocks, device, memo, shared, cancel: &false.into(), exec: None };
                 let units = first..units.min(first + task_units);
                 outputs.extend(Minimise.execute(&stage.params, units, context).unwrap());
             }

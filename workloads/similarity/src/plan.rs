@@ -270,7 +270,7 @@ mod tests {
         let job = JobFile::new("job.toml", text).check().unwrap();
         let device = Device::Cpu { isa: Isa::best(), tile: None };
         let (memo, shared) = (&Memo::default(), &Memo::default());
-        let context = Context { blocks, device, memo, shared, cancel: &false.into() };
+        let context = Context { blocks, device, memo, shared, cancel: &false.into(), exec: None };
         let whole = stages::index_bytes(
             Size { reports: 900, words: 1800, ..Size::default() },
             &job.scoring,

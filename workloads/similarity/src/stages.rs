@@ -73,6 +73,7 @@ pub fn write_table(size: Size, scoring: &Scoring, format: Format, rows: Vec<u64>
         store_bytes: bytes,
         output_bytes: bytes,
         remedy: remedy(scoring),
+        exec_time: None,
     };
     stage("write", rows, "rows", needs)
 }
@@ -98,6 +99,7 @@ pub fn list_needs(size: Size, scoring: &Scoring, format: Format, rows: u64) -> N
         store_bytes: output_bytes.saturating_add(rows.saturating_mul(HIT_BYTES)),
         output_bytes,
         remedy: remedy(scoring),
+        exec_time: None,
     }
 }
 
@@ -110,6 +112,7 @@ fn matrix_needs(size: Size, scoring: &Scoring) -> Needs {
         store_bytes: bytes,
         output_bytes: bytes,
         remedy: remedy(scoring),
+        exec_time: None,
     }
 }
 

@@ -80,7 +80,7 @@ pub fn finish(
         ("read", crate::json(&account.read)?),
     ];
     let summary = summary.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-    Ok(Finished { files, summary, highlights, warnings })
+    Ok(Finished { files, summary, highlights, warnings, found_errors: false })
 }
 
 fn closest_lines(

@@ -138,5 +138,6 @@ fn needs(size: Size, ranked: u64, dimensions: u64, kind: Kind) -> Needs {
         output_bytes,
         remedy: "Set rank.latest, keep fewer reports with a [filter], or lower text.max_words."
             .to_owned(),
+        exec_time: None,
     }
 }

@@ -93,7 +93,7 @@ pub fn finish(state: State, findings: Findings, blocks: &dyn Blocks) -> Result<F
         "read": account.read,
     });
     let Value::Object(summary) = summary else { unreachable!("it was written as an object") };
-    Ok(Finished { files: done.files, summary, highlights, warnings })
+    Ok(Finished { files: done.files, summary, highlights, warnings, found_errors: false })
 }
 
 fn accuracy(evaluation: &Evaluation) -> Vec<String> {

@@ -42,8 +42,14 @@ fn mozilla() -> Job {
     let execute = |stage: &Stage, units: Range<u32>| {
         let (device, memo, shared) =
             (Device::Cpu { isa: Isa::best(), tile: None }, Memo::default(), Memo::default());
-        let context =
-            Context { blocks, device, memo: &memo, shared: &shared, cancel: &false.into() };
+        let context = Context {
+            blocks,
+            device,
+            memo: &memo,
+            shared: &shared,
+            cancel: &false.into(),
+            exec: None,
+        };
         workload.execute(&stage.params, units, context).unwrap()
     };
     let running = |step: Step| match step {

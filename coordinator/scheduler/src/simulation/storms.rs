@@ -25,14 +25,15 @@ fn moment(random: &mut ChaCha8Rng) -> Duration {
     Duration::from_millis(random.random_range(0..20_000))
 }
 
-/// A worker that `survives` only has its link cut, and always has a CPU that works.
-fn add_worker(world: &mut World, random: &mut ChaCha8Rng, survives: bool) {
+/// A worker that `survives` only has its link cut, and always has a CPU that runs any stage.
+fn add_worker(world: &mut World, random: &mut ChaCha8Rng, survives: bool, with_code: bool) {
     let gpus = random.random_range(0..3);
     let roles = if survives || gpus == 0 { 2 } else { 3 };
     let mut models = vec![Model {
         role: pick(random, &[Role::Cpu, Role::Standby, Role::Host][..roles]),
         threads: pick(random, &[1, 1, 4]),
         memory_bytes: pick(random, &[1, 2, 2, 4]),
+        allows_exec: with_code && (survives || random.random()),
         ..Model::cpu(pick(random, &[1e3, 1e4, 1e5]))
     }];
     for _ in 0..gpus {
@@ -65,7 +66,7 @@ fn add_worker(world: &mut World, random: &mut ChaCha8Rng, survives: bool) {
     }
 }
 
-fn add_job(world: &mut World, random: &mut ChaCha8Rng) {
+fn add_job(world: &mut World, random: &mut ChaCha8Rng, with_code: bool) {
     let (stages, units) = if random.random_ratio(1, 3) { (20, 8) } else { (3, 100) };
     let mut costs = || {
         let units = random.random_range(1..units);
@@ -77,6 +78,9 @@ fn add_job(world: &mut World, random: &mut ChaCha8Rng) {
     for stage in &mut job.stages {
         (stage.needs.memory_bytes, stage.single_threaded) = (memory_bytes, single_threaded);
         stage.gpu.iter_mut().for_each(|gpu| gpu.memory_bytes = memory_bytes);
+        if with_code && stage.gpu.is_none() && random.random() {
+            stage.needs.exec_time = Some(Duration::from_secs(5));
+        }
     }
     if random.random_ratio(1, 8) {
         let stage = random.random_range(0..3);
@@ -93,12 +97,13 @@ fn add_job(world: &mut World, random: &mut ChaCha8Rng) {
     }
 }
 
-fn stormy_world(seed: u64) -> World {
+fn stormy_world(seed: u64, with_code: bool) -> World {
     let mut random = ChaCha8Rng::seed_from_u64(!seed);
     let mut world = World::verifying(seed, pick(&mut random, &[0.0, 0.0, 0.1, 1.0]));
     world.failure_rate = pick(&mut random, &[0.0, 0.0, 0.02, 0.2]);
-    (0..random.random_range(1..8)).for_each(|at| add_worker(&mut world, &mut random, at == 0));
-    (0..random.random_range(1..7)).for_each(|_| add_job(&mut world, &mut random));
+    (0..random.random_range(1..8))
+        .for_each(|at| add_worker(&mut world, &mut random, at == 0, with_code));
+    (0..random.random_range(1..7)).for_each(|_| add_job(&mut world, &mut random, with_code));
     world
 }
 
@@ -125,11 +130,22 @@ fn fate(world: &World, job: &SimulatedJob) -> &'static str {
 
 #[test]
 fn no_unit_is_lost_or_counted_twice_whatever_happens() {
+    storms(1, false);
+}
+
+#[test]
+fn nor_where_some_stages_run_code_and_only_some_workers_allow_it() {
+    storms(4, true);
+}
+
+/// Runs one in so many of the seeds.
+fn storms(thinning: u64, with_code: bool) {
     let seeds = std::env::var("SKERRY_SEEDS").map_or(QUICK_SEEDS, |seeds| seeds.parse().unwrap());
+    let seeds = seeds / thinning;
     let mut seen = BTreeMap::<&str, usize>::new();
     for seed in 0..seeds {
         let storm = std::panic::catch_unwind(|| {
-            let mut world = stormy_world(seed);
+            let mut world = stormy_world(seed, with_code);
             world.run();
             let fates: Vec<_> = world.jobs.values().map(|job| fate(&world, job)).collect();
             fates.into_iter().for_each(|fate| world.note(fate));
@@ -148,6 +164,6 @@ fn no_unit_is_lost_or_counted_twice_whatever_happens() {
         ["worker that left", "dead worker", "silent worker", "draining worker", "cut link"];
     let tasks = ["hung task", "stopped task", "retried task", "offer", "restarted job", "check"];
     for what in [&fates[..], &blame, &workers, &tasks].concat() {
-        assert!(seen.get(what) >= Some(&10), "this was hardly tried: {what}");
+        assert!(seen.get(what) >= Some(&(10 / thinning as usize)), "this was hardly tried: {what}");
     }
 }

@@ -25,6 +25,8 @@ pub struct Model {
     pub threads: u32,
     /// The first device's is its worker's.
     pub memory_bytes: u64,
+    /// Likewise.
+    pub allows_exec: bool,
     pub cost_per_second: f64,
     /// Added to a task of a job whose blocks it does not hold, as for building an index.
     pub setup_seconds: f64,
@@ -54,6 +56,7 @@ impl Model {
             role: Role::Cpu,
             threads: 1,
             memory_bytes: 0,
+            allows_exec: false,
             cost_per_second,
             setup_seconds: 0.0,
             task_seconds: 1e-4,
@@ -127,8 +130,12 @@ impl World {
             self.models.insert(DeviceId { worker, index }, model);
         }
         let memory_bytes = models.first().map_or(0, |(_, model)| model.memory_bytes);
+        let allows_exec = models.first().is_some_and(|(_, model)| model.allows_exec);
         let devices = models.iter().map(|(index, it)| (*index, it.role, it.threads)).collect();
-        self.plan(delay, Happening::Event(Event::WorkerJoined { worker, devices, memory_bytes }));
+        self.plan(
+            delay,
+            Happening::Event(Event::WorkerJoined { worker, devices, memory_bytes, allows_exec }),
+        );
         worker
     }
 
@@ -147,6 +154,7 @@ impl World {
         let stage = &job.stages[task.stage];
         let barred = if stage.gpu.is_some() { Role::Host } else { Role::Gpu };
         assert_ne!(model.role, barred, "a device was given a stage that it may not run");
+        assert!(model.allows_exec || stage.needs.exec_time.is_none(), "code ran without leave");
         (device.busy_since, device.deaf) = (self.now, false);
         if task.cancelled {
             return self

@@ -8,7 +8,7 @@ fn outputs(units: usize) -> Vec<UnitOutput> {
 
 fn verifying() -> Bench {
     let settings = Settings { verify: 1.0, lease: Duration::from_secs(30) };
-    Bench { scheduler: Scheduler::new(settings), given: Vec::new() }
+    Bench { scheduler: Scheduler::new(settings), ..Bench::default() }
 }
 
 impl Bench {

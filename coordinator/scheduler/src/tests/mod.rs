@@ -2,6 +2,7 @@
 
 mod barring;
 mod events;
+mod exec;
 
 use skerry_api::{GpuUse, Needs, TallyLimit};
 use skerry_proto::internal::Role;
@@ -32,12 +33,13 @@ struct Given(WorkerId, TaskId, Range<u32>, u32);
 struct Bench {
     scheduler: Scheduler,
     given: Vec<Given>,
+    now: Duration,
 }
 
 impl Bench {
     /// Gives the actions other than `Run`, which go to `given`.
     fn apply(&mut self, event: Event) -> Vec<Action> {
-        let mut actions = self.scheduler.apply(Duration::ZERO, event);
+        let mut actions = self.scheduler.apply(self.now, event);
         self.scheduler.check_invariants();
         for run in actions.extract_if(.., |action| matches!(action, Action::Run { .. })) {
             let Action::Run { device, task, units, .. } = run else { unreachable!() };
@@ -52,7 +54,12 @@ impl Bench {
 
     fn join_with(&mut self, worker: u64, memory_bytes: u64, roles: &[Role]) -> Vec<Action> {
         let devices = (0..).zip(roles).map(|(index, &role)| (index, role, 1)).collect();
-        self.apply(Event::WorkerJoined { worker: WorkerId(worker), devices, memory_bytes })
+        self.apply(Event::WorkerJoined {
+            worker: WorkerId(worker),
+            devices,
+            memory_bytes,
+            allows_exec: false,
+        })
     }
 
     fn retire(&mut self, worker: u64, index: u32) -> Vec<Action> {
@@ -104,7 +111,7 @@ fn single_threaded_units_are_shared_out_by_threads() {
     let mut bench = Bench::default();
     for (worker, threads) in [(WorkerId(1), 6), (WorkerId(2), 2)] {
         let devices = vec![(0, Role::Cpu, threads)];
-        bench.apply(Event::WorkerJoined { worker, devices, memory_bytes: 0 });
+        bench.apply(Event::WorkerJoined { worker, devices, memory_bytes: 0, allows_exec: false });
     }
     bench.start(Stage { single_threaded: true, ..stage("a", &[1; 4]) });
     assert_eq!(Vec::from_iter(bench.given.iter().map(|given| given.2.clone())), [0..3, 3..4]);

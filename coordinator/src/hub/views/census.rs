@@ -88,9 +88,8 @@ impl Core {
             uncommitted_rows: journal.appended().rows.saturating_sub(committed_rows),
             ..Census::default()
         };
-        let all_wait = self.trouble.is_some() || self.members.is_empty();
         for record in self.jobs.values() {
-            *census.jobs.entry(record.state(all_wait)).or_default() += 1;
+            *census.jobs.entry(record.state(self.obstacle(record).is_some())).or_default() += 1;
         }
         for (&worker, member) in &self.members {
             census.draining_workers += u64::from(member.view.draining);

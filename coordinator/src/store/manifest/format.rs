@@ -54,7 +54,13 @@ struct File {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Outcome {
-    Done { files: Vec<File>, highlights: Vec<String>, removed: bool },
+    Done {
+        files: Vec<File>,
+        highlights: Vec<String>,
+        removed: bool,
+        #[serde(default)]
+        found_errors: bool,
+    },
     Refused(String),
     Failed(String),
     Cancelled,
@@ -77,10 +83,11 @@ impl File {
 impl Outcome {
     fn of(ending: &Ending) -> Self {
         match &ending.outcome {
-            Ok(Results { files, highlights }) => Self::Done {
+            Ok(Results { files, highlights, found_errors }) => Self::Done {
                 files: files.iter().map(File::of).collect(),
                 highlights: highlights.clone(),
                 removed: ending.results_removed,
+                found_errors: *found_errors,
             },
             Err(Failure::Input(message)) => Self::Refused(message.clone()),
             Err(Failure::Cancelled) => Self::Cancelled,
@@ -91,9 +98,9 @@ impl Outcome {
     fn into_ending(self, microseconds: i64) -> Option<Ending> {
         let results_removed = matches!(self, Self::Done { removed: true, .. });
         let outcome = match self {
-            Self::Done { files, highlights, .. } => {
+            Self::Done { files, highlights, found_errors, .. } => {
                 let files = files.into_iter().map(File::into_blob).collect::<Option<_>>()?;
-                Ok(Results { files, highlights })
+                Ok(Results { files, highlights, found_errors })
             }
             Self::Refused(message) => Err(Failure::Input(message)),
             Self::Failed(message) => Err(Failure::Fatal(message)),

@@ -31,6 +31,7 @@ pub struct Ticket {
 pub struct Results {
     pub files: Arc<[NamedBlob]>,
     pub highlights: Vec<String>,
+    pub found_errors: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

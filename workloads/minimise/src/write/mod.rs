@@ -44,7 +44,7 @@ impl Written {
         for (key, time) in [("seconds", course.spent), ("fitness_seconds", course.fitness_time)] {
             search.insert(key.into(), time.as_secs_f64().into());
         }
-        Ok(Finished { files, summary, highlights, warnings })
+        Ok(Finished { files, summary, highlights, warnings, found_errors: false })
     }
 }
 

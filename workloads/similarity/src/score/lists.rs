@@ -188,7 +188,8 @@ mod tests {
         let device = Device::Cpu { isa: Isa::best(), tile: None };
         let scorer = Scorer::of(&reports, &[Measure::Cosine, Measure::Substring, Measure::Bm25f]);
         let (blocks, memo) = (&MemoryBlocks::default(), &Memo::default());
-        let context = Context { blocks, device, memo, shared: memo, cancel: &false.into() };
+        let context =
+            Context { blocks, device, memo, shared: memo, cancel: &false.into(), exec: None };
         // No list is full, so `k` only sets how many rows a call has.
         let in_calls_of = |rows: u64| {
             let keep = Keep::Top((CALL_HITS / 3 / rows) as u32);

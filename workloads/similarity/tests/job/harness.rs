@@ -101,6 +101,7 @@ pub fn plan(keys: &str, reports: &[Value]) -> Result<Plan, Failure> {
         memo,
         shared: &Memo::default(),
         cancel,
+        exec: None,
     };
     Similarity.plan(&submission(keys, reports, blocks), context)
 }
@@ -148,7 +149,8 @@ impl Runner {
                 if self.forgetful {
                     [memo, shared].into_iter().for_each(Memo::clear);
                 }
-                let context = Context { blocks, device: self.device, memo, shared, cancel };
+                let context =
+                    Context { blocks, device: self.device, memo, shared, cancel, exec: None };
                 outputs.extend(pool.install(|| Similarity.execute(&stage.params, units, context))?);
                 assert_eq!(outputs.len(), end);
             }

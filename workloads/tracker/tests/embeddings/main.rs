@@ -18,7 +18,8 @@ fn read_or_cancel(bytes: &[u8], cancel: bool) -> Result<(Vec<i16>, Vec<String>),
     let (blocks, memo) = (&MemoryBlocks::default(), &Memo::default());
     let blob = Blob(bytes.chunks(7).map(|chunk| blocks.put(chunk.to_vec()).unwrap()).collect());
     let device = Device::Cpu { isa: Isa::best(), tile: None };
-    let context = Context { blocks, device, memo, shared: memo, cancel: &cancel.into() };
+    let context =
+        Context { blocks, device, memo, shared: memo, cancel: &cancel.into(), exec: None };
     let file = NamedBlob { name: "vectors".into(), blob };
     let (vectors, warnings) = embeddings::read(&file, ["12", "10"], &[2, 0], 3, context)?;
     Ok((vectors.values().to_vec(), warnings))

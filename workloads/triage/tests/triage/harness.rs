@@ -92,14 +92,28 @@ impl Job {
 
     pub fn plan(&self) -> Plan {
         let (blocks, memo, shared) = (&MemoryBlocks::default(), &Memo::default(), &Memo::default());
-        let context = Context { blocks, device: self.device, memo, shared, cancel: &false.into() };
+        let context = Context {
+            blocks,
+            device: self.device,
+            memo,
+            shared,
+            cancel: &false.into(),
+            exec: None,
+        };
         Triage.plan(&self.submission(blocks).unwrap(), context).unwrap()
     }
 
     pub fn run(&self) -> Result<Outcome, Failure> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().unwrap();
         let (blocks, memo, shared) = (&MemoryBlocks::default(), &Memo::default(), &Memo::default());
-        let context = Context { blocks, device: self.device, memo, shared, cancel: &false.into() };
+        let context = Context {
+            blocks,
+            device: self.device,
+            memo,
+            shared,
+            cancel: &false.into(),
+            exec: None,
+        };
         let (mut step, mut said) = (Triage.start(&self.submission(blocks)?)?, Vec::new());
         let finished = loop {
             let (state, stage, warnings) = match step {

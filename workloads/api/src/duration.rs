@@ -1,4 +1,4 @@
-//! Reads the lengths of time that flags take.
+//! Reads the lengths of time that flags and job files take.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Reads the numbers of bytes that flags take.
+//! Reads the numbers of bytes that flags and job files take.
 
 /// Reads such as `500M`, `1.5 GB` or `10Gi`. Without the `i`, the steps are of 1,000.
 pub fn parse(text: &str) -> Result<u64, String> {
