@@ -1,11 +1,11 @@
 //! Reads a job file, checks it, and finds the files and the folder that it names.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use skerry_api::{Failure, Workload, Workloads, job_file};
+use skerry_api::{Failure, INCLUDED_KEY, Workload, Workloads, job_file};
 
 use super::{ClientError, Input, OutputFolder, inputs, paths};
 
@@ -40,8 +40,10 @@ impl JobFile {
         let earlier = OutputFolder::check(&paths::resolve(&folder, Path::new(&written.output))?)?;
         let output = earlier.path().to_owned();
         let is_result = |path: &Path| earlier.would_replace(path);
-        let inputs = inputs::find(&folder, &written.inputs, workload.reads_folders(), is_result)
-            .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
+        let mut inputs =
+            inputs::find(&folder, &written.inputs, workload.reads_folders(), is_result)
+                .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
+        inputs.extend(included(workload, &text, &folder, &inputs));
         let needed = inputs.iter().filter(|input| !workload.updates(&input.key));
         let needed = needed.map(|input| input.path.as_path()).chain([path]);
         if let Some(lost) = needed.into_iter().find(|path| earlier.would_replace(path)) {
@@ -52,6 +54,15 @@ impl JobFile {
         let warnings = Vec::from_iter((encoding == WINDOWS_1252).then_some(guessed));
         Ok(Self { name, text, workload, folder, inputs, output, warnings })
     }
+}
+
+/// The files that `inputs` refer to, which the job file need not name.
+fn included(workload: &dyn Workload, text: &str, folder: &Path, inputs: &[Input]) -> Vec<Input> {
+    let named = Vec::from_iter(inputs.iter().map(|input| (&*input.key, &*input.name)));
+    // Reading a pipe would use it up.
+    let read = |name: &str| fs::read(Some(folder.join(name)).filter(|path| path.is_file())?).ok();
+    let input = |name| Input { key: INCLUDED_KEY.to_owned(), path: folder.join(&name), name };
+    workload.included(text, &named, &read).into_iter().map(input).collect()
 }
 
 fn read_text(path: &Path) -> Result<(String, &'static Encoding), ClientError> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use skerry_api::{Failure, JobPaths, NamedBlob, Submission};
+use skerry_api::{Failure, INCLUDED_KEY, JobPaths, NamedBlob, Submission};
 use skerry_proto::{clip, v1};
 use worker::console::printable;
 
@@ -181,7 +181,8 @@ fn discard(upload: Option<Upload>) {
     }
 }
 
-/// Every key that names files must have some, and every file must belong to such a key.
+/// Every key that names files must have some, and every file must belong to such a key, or be
+/// included by one that does.
 fn check_keys(
     job_name: &str,
     paths: &JobPaths,
@@ -189,7 +190,9 @@ fn check_keys(
 ) -> Result<(), Failure> {
     let mut named: Vec<_> = paths.inputs.iter().map(|(key, _)| key).collect();
     named.dedup();
-    if let Some((key, file)) = inputs.iter().find(|(key, _)| !named.contains(&key)) {
+    if let Some((key, file)) =
+        inputs.iter().find(|(key, _)| key != INCLUDED_KEY && !named.contains(&key))
+    {
         let name = &file.name;
         return Err(Failure::Input(format!(
             "{name} was uploaded for the key \"{key}\", but {job_name} names no files by that key."

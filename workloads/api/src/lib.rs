@@ -23,5 +23,5 @@ pub use context::{Context, Device, ExecLimits, Memo};
 pub use failure::Failure;
 pub use picture::{Front, Pairs, Picture};
 pub use stage::{Finished, GpuUse, Needs, Stage, Step, TallyLimit, UnitOutput, decode, encode};
-pub use workload::{Estimate, JobPaths, NamedBlob, Plan, Submission, Workload};
+pub use workload::{Estimate, INCLUDED_KEY, JobPaths, NamedBlob, Plan, Submission, Workload};
 pub use workloads::{Workloads, contain_panic};

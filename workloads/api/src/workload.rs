@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Blob, Blocks, Context, Failure, Needs, Step, UnitOutput};
 
+/// The key under which the files that [`Workload::included`] names are uploaded.
+pub const INCLUDED_KEY: &str = "included";
+
 /// A file: an input as the user would name it, or a result by its relative path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NamedBlob {
@@ -76,6 +79,17 @@ pub trait Workload: Send + Sync {
     /// Whether the files under a job key may be earlier results that the job's own replace.
     fn updates(&self, _key: &str) -> bool {
         false
+    }
+
+    /// The further files that the inputs refer to, such as headers, for the client to upload.
+    /// Each input is its key and its name. `read` gives a file by such a name, if there is one.
+    fn included(
+        &self,
+        _job_text: &str,
+        _inputs: &[(&str, &str)],
+        _read: &dyn Fn(&str) -> Option<Vec<u8>>,
+    ) -> Vec<String> {
+        Vec::new()
     }
 
     /// Whether its jobs run submitted code, which a coordinator without a token refuses.

@@ -9,6 +9,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Child, Stdio};
 
+use rustix::process::Pid;
+
 use crate::Limits;
 
 const LIMITS: &str = "SKERRY_LIMITS";
@@ -32,18 +34,19 @@ impl Command {
         Self { shell, program: program.as_ref().to_owned() }
     }
 
-    /// Starts it as the leader of a new process group.
-    pub(crate) fn start(mut self, limits: &Limits) -> io::Result<Child> {
+    /// Starts it in a process group.
+    pub(crate) fn start(mut self, limits: &Limits, group: Pid) -> io::Result<Child> {
         // The shell would tell of this by a status that a program may have too.
         if !self.exists() {
             let message = format!("there is no program {}", self.program.display());
             return Err(io::Error::new(io::ErrorKind::NotFound, message));
         }
-        self.env(LIMITS, limits.script()).process_group(0);
+        self.env(LIMITS, limits.script()).process_group(group.as_raw_pid());
         self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
     }
 
-    fn exists(&self) -> bool {
+    /// Whether there is such a program, on the `PATH` that it would have.
+    pub fn exists(&self) -> bool {
         let here = self.get_current_dir().unwrap_or(Path::new("."));
         let runs = |folder: &Path| {
             let file = folder.join(&self.program).metadata();

@@ -5,6 +5,8 @@
 
 mod command;
 mod limits;
+mod scratch;
+mod undertaker;
 mod watch;
 
 use std::io;
@@ -12,6 +14,7 @@ use std::io;
 pub use command::Command;
 pub use limits::Limits;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
+pub use scratch::Scratch;
 pub use watch::{End, Outcome, run};
 
 /// Keeps this process's memory, environment and open files from the programs that it starts later,

@@ -14,6 +14,7 @@ use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
 };
 
+use crate::undertaker::Undertaker;
 use crate::{Command, Limits};
 
 /// How soon a cancellation is seen. Output and the program's end are seen at once.
@@ -38,12 +39,14 @@ pub struct Outcome {
 }
 
 /// Runs a command until it ends, passes a limit or is cancelled, then kills its process group.
+/// The group is killed too if this process is.
 ///
 /// A program that does not exist is an error of the kind `NotFound`. The group is not the
 /// terminal's: Ctrl-C reaches it only through `cancel`, and it cannot read from the terminal.
 pub fn run(command: Command, limits: &Limits, cancel: &AtomicBool) -> io::Result<Outcome> {
     let (ended, ending) = io::pipe()?;
-    let mut child = command.start(limits)?;
+    let leader = Undertaker::start("kill -KILL 0", "")?;
+    let mut child = command.start(limits, leader.group())?;
     let pid = Pid::from_child(&child);
     let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
     let mut output = Output {
@@ -54,14 +57,14 @@ pub fn run(command: Command, limits: &Limits, cancel: &AtomicBool) -> io::Result
     };
     let cut_short = thread::scope(|scope| {
         let waiter = thread::Builder::new().spawn_scoped(scope, move || {
-            // Left unreaped, so that its number is still its own when the group is killed.
+            // Left unreaped, so that its number is still its own when it is killed.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             let _ = retry_on_intr(|| waitid(WaitId::Pid(pid), options));
             drop(ending);
         });
         let cut_short = waiter.and_then(|_| follow(&mut output, &ended, limits.time, cancel));
-        let _ = kill_process_group(pid, Signal::KILL);
-        // It may have joined another group.
+        let _ = kill_process_group(leader.group(), Signal::KILL);
+        // It may have left the group.
         let _ = kill_process(pid, Signal::KILL);
         cut_short
     });

@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use skerry_openacc_sandbox::{Command, End, Limits, Outcome, conceal_self, run};
+use skerry_openacc_sandbox::{Command, End, Limits, Outcome, Scratch, conceal_self, run};
 
 const AMPLE: Limits = Limits {
     time: Duration::from_secs(600),
@@ -97,6 +98,18 @@ fn a_child_that_leaves_the_group_with_a_pipe_is_not_waited_for() {
     let parent = outcome(shell("echo $(setsid sh -c 'echo $$; exec sleep 600 >&-' &)"), AMPLE);
     assert!(parent.end == End::Exited(0) && is_alive(printed(&parent)));
     kill_process(Pid::from_raw(printed(&parent).parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+}
+
+#[test]
+fn a_scratch_folder_is_private_and_goes_even_if_it_was_locked() {
+    let scratch = Scratch::new_in(env!("CARGO_TARGET_TMPDIR").as_ref()).unwrap();
+    let path = scratch.path().to_owned();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    let mut locker = shell("mkdir -p a/b && echo > a/b/c && chmod 0 a/b a .");
+    locker.current_dir(&path);
+    assert_eq!(outcome(locker, AMPLE).end, End::Exited(0));
+    drop(scratch);
+    assert!(!path.exists());
 }
 
 #[test]
