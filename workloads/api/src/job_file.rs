@@ -101,7 +101,8 @@ struct WrittenKey {
     value: Range<usize>,
 }
 
-/// Every key of a file, tables before what they hold. Broken TOML has none.
+/// Every key of a file, tables before what they hold. Broken TOML has none. The tables of a list
+/// go by their places in it, from 0.
 fn written_keys(text: &str) -> Vec<WrittenKey> {
     fn walk(prefix: &str, table: &DeTable<'_>, keys: &mut Vec<WrittenKey>) {
         for (name, value) in table {
@@ -109,6 +110,18 @@ fn written_keys(text: &str) -> Vec<WrittenKey> {
             keys.push(WrittenKey { path: path.clone(), name: name.span(), value: value.span() });
             if let DeValue::Table(inner) = value.get_ref() {
                 walk(&path, inner, keys);
+            }
+            let items = value.get_ref().as_array().into_iter().flat_map(|items| items.iter());
+            for (item, at) in items.zip(0..) {
+                if let DeValue::Table(inner) = item.get_ref() {
+                    let path = format!("{path}.{at}");
+                    keys.push(WrittenKey {
+                        path: path.clone(),
+                        name: item.span(),
+                        value: item.span(),
+                    });
+                    walk(&path, inner, keys);
+                }
             }
         }
     }
