@@ -1,10 +1,13 @@
 //! What a static rule is given, and how it words what it finds.
 
+use std::cell::OnceCell;
+
 use skerry_openacc_findings::{Finding, Note, Phase, Rule, Severity};
-use skerry_openacc_source::{Constants, Region, Span, Unit, VariableId};
+use skerry_openacc_source::{Constants, Function, Region, Span, Unit, VariableId};
 
 use crate::Settings;
 use crate::data::callees::Callees;
+use crate::data::flow::{self, Fault};
 
 pub(crate) struct StaticRule {
     pub rule: &'static Rule,
@@ -18,12 +21,26 @@ pub(crate) struct Context<'a> {
     pub settings: &'a Settings,
     pub constants: Constants<'a>,
     pub callees: Callees<'a>,
+    /// The functions that are compiled for the device, in the order of the text.
+    pub device_functions: Vec<&'a Function>,
+    /// Whether the program tests for separate memory, and so may read stale data on purpose.
+    pub has_probe: bool,
+    faults: OnceCell<Vec<Fault>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(unit: &'a Unit, settings: &'a Settings) -> Self {
         let (constants, callees) = (Constants::new(unit), Callees::new(unit));
-        Self { unit, regions: unit.regions(), settings, constants, callees }
+        let regions = unit.regions();
+        let device_functions = callees.device_functions(unit, &regions);
+        let has_probe = regions.iter().any(Region::is_probe);
+        let faults = OnceCell::new();
+        Self { unit, regions, settings, constants, callees, device_functions, has_probe, faults }
+    }
+
+    /// What following the data through the host's code finds.
+    pub fn faults(&self) -> &[Fault] {
+        self.faults.get_or_init(|| flow::faults(self))
     }
 
     pub fn error(&self, rule: &Rule, at: Span, message: impl Into<String>) -> Draft<'a> {

@@ -25,6 +25,7 @@ struct History<'a> {
     writes: usize,
     /// Whether code that does not name it, or another unit's, may write it.
     escapes: bool,
+    address_taken: bool,
 }
 
 impl<'a> Constants<'a> {
@@ -72,7 +73,8 @@ impl<'a> Constants<'a> {
 
     fn note_binding(&mut self, binds: bool, target: &Expr) {
         if let Some(id) = target.variable().filter(|_| binds) {
-            self.histories[id.0].escapes = true;
+            let history = &mut self.histories[id.0];
+            (history.escapes, history.address_taken) = (true, true);
         }
     }
 
@@ -108,7 +110,7 @@ impl<'a> Constants<'a> {
                 Usage::Read => {}
                 Usage::Write if history.initial.is_some_and(|it| it.span == mention.span) => {}
                 Usage::Write | Usage::Update => history.writes += 1,
-                Usage::Escape => history.escapes = true,
+                Usage::Escape => (history.escapes, history.address_taken) = (true, true),
                 Usage::Argument => {
                     history.escapes |=
                         self.unit.language == Language::Cxx && !copied.contains(&mention.span);
@@ -138,6 +140,11 @@ impl<'a> Constants<'a> {
     /// Whether it may be written through a pointer or a reference, or by another unit.
     pub fn escapes(&self, id: VariableId) -> bool {
         self.histories[id.0].escapes
+    }
+
+    /// Whether the unit takes its address, or declares a reference to it.
+    pub fn has_address_taken(&self, id: VariableId) -> bool {
+        self.histories[id.0].address_taken
     }
 
     /// The one expression, other than 0, that it is ever given.

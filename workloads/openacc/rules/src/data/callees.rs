@@ -1,8 +1,10 @@
 //! Finds what a call runs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use skerry_openacc_source::{DirectiveKind, Expr, ExprKind, Function, Stmt, Unit};
+use skerry_openacc_source::{
+    Directive, DirectiveKind, Expr, ExprKind, Function, Region, Stmt, Unit,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Callee<'a> {
@@ -20,7 +22,7 @@ pub(crate) struct Callees<'a> {
     /// The names that the user's own text follows with `(` outside any function.
     declared: HashSet<&'a [u8]>,
     /// The names that a `routine` directive applies to.
-    routines: HashSet<&'a [u8]>,
+    routines: HashMap<&'a [u8], &'a Directive>,
 }
 
 impl<'a> Callees<'a> {
@@ -29,15 +31,18 @@ impl<'a> Callees<'a> {
         for function in &unit.functions {
             defined.entry(function.name.as_str()).or_default().push(function);
         }
-        let mut routines = HashSet::new();
+        let mut routines = HashMap::new();
         for directive in super::directives(unit) {
             match &directive.kind {
-                DirectiveKind::Routine(Some(name)) => routines.extend([last_part(name).as_bytes()]),
+                DirectiveKind::Routine(Some(name)) => {
+                    routines.insert(last_part(name).as_bytes(), directive);
+                }
                 DirectiveKind::Routine(None) => {
                     let lines = unit.text[directive.span.end..].split(|byte| *byte == b'\n');
                     let code = lines.filter(|line| !line.trim_ascii_start().starts_with(b"#"));
                     let mut names = code.flat_map(called_names);
-                    routines.extend(names.find(|name| !name.starts_with(b"__")));
+                    let name = names.find(|name| !name.starts_with(b"__"));
+                    routines.extend(name.map(|name| (name, directive)));
                 }
                 _ => {}
             }
@@ -75,9 +80,31 @@ impl<'a> Callees<'a> {
         called
     }
 
-    /// Whether a `routine` directive stands before its prototype, or names it.
-    pub fn is_routine(&self, name: &str) -> bool {
-        self.routines.contains(name.as_bytes())
+    /// The `routine` directive that stands before a callee or its prototype, or names it.
+    pub fn routine(&self, callee: Callee<'a>) -> Option<&'a Directive> {
+        let named = |name: &str| self.routines.get(name.as_bytes()).copied();
+        match callee {
+            Callee::Defined(function) => {
+                function.routine.as_ref().or_else(|| named(&function.name))
+            }
+            Callee::Declared(name) => named(name),
+            Callee::System(_) | Callee::Unknown => None,
+        }
+    }
+
+    /// Those with a `routine` directive, and those that device code calls, which OpenACC 3.3 gives
+    /// an implicit one.
+    pub fn device_functions(&self, unit: &'a Unit, regions: &[Region<'a>]) -> Vec<&'a Function> {
+        let marked = unit.functions.iter().filter(|it| self.routine(Callee::Defined(it)).is_some());
+        let called = regions.iter().flat_map(|region| self.called_in(region.body));
+        let mut pending: Vec<_> = marked.chain(called).collect();
+        let mut found = BTreeMap::new();
+        while let Some(function) = pending.pop() {
+            if found.insert(function.span, function).is_none() {
+                pending.extend(self.called_in(&function.body));
+            }
+        }
+        found.into_values().collect()
     }
 }
 
@@ -101,7 +128,9 @@ fn prototypes(unit: &Unit) -> HashSet<&[u8]> {
         } else if !system && !line.starts_with(b"#") {
             while bodies.next_if(|body| body.end <= start).is_some() {}
             let outside = bodies.peek().map_or(end, |body| body.start.clamp(start, end));
-            names.extend(called_names(&line[..outside - start]));
+            let parts = line[..outside - start].split(|byte| *byte == b';');
+            let heads = parts.filter_map(|part| part.split(|byte| *byte == b'=').next());
+            names.extend(heads.flat_map(called_names));
         }
     }
     names

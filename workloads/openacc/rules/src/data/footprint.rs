@@ -31,7 +31,7 @@ impl Interval {
     }
 
     fn precedes(&self, other: &Self) -> bool {
-        let gap = other.first.minus(&self.last).and_then(|gap| gap.least(1));
+        let gap = other.first.minus(&self.last).and_then(|gap| gap.least(0));
         gap.is_some_and(|gap| gap > 0)
     }
 
@@ -46,6 +46,23 @@ impl Interval {
 /// Sizes that are not known are taken to be past the first few, where stencils degenerate.
 fn at_most(small: &Polynomial, large: &Polynomial) -> bool {
     large.minus(small).and_then(|gap| gap.least(4)).is_some_and(|gap| gap >= 0)
+}
+
+/// The least interval that holds them all.
+pub(crate) fn hull(mut intervals: impl Iterator<Item = Option<Interval>>) -> Option<Interval> {
+    let first = intervals.next()??;
+    intervals.try_fold(first, |hull, next| {
+        let sorted = |a, b| match (at_most(&a, &b), at_most(&b, &a)) {
+            (true, _) => Some((a, b)),
+            (_, true) => Some((b, a)),
+            _ => None,
+        };
+        let next = next?;
+        Some(Interval {
+            first: sorted(hull.first, next.first)?.0,
+            last: sorted(hull.last, next.last)?.1,
+        })
+    })
 }
 
 /// A box around some elements. The default says nothing of them.
