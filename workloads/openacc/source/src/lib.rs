@@ -7,6 +7,7 @@ mod counted;
 mod directive;
 mod exposure;
 mod mentions;
+mod parse;
 mod polynomial;
 mod region;
 mod schedule;
