@@ -3,6 +3,7 @@
 mod context;
 mod data;
 mod describe;
+mod loops;
 
 use std::collections::HashSet;
 
@@ -25,7 +26,7 @@ impl Default for Settings {
 }
 
 fn static_rules() -> impl Iterator<Item = &'static StaticRule> {
-    data::RULES.iter()
+    data::RULES.iter().chain(loops::RULES)
 }
 
 /// Every rule that reading a program can report under, `not-checked` aside.
