@@ -85,7 +85,7 @@ pub struct Expr {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Variable(VariableId),
-    /// A function, a qualified name, or a name from a system header.
+    /// A function, a template's parameter, or a name from a system header, such as `std::sqrt`.
     Name(String),
     This,
     /// Characters, `true`, `false` and enumerators of known value too.
@@ -132,7 +132,8 @@ pub enum ExprKind {
     },
     /// A lambda's body, or a GNU statement expression's.
     Body(Box<Stmt>),
-    /// Any other expression, such as a list in braces, with the expressions in it.
+    /// Any other expression, such as a list in braces, with the expressions in it. A declaration in
+    /// a condition is one, with an `Assign` for each variable; no text may be put around these.
     Other(Vec<Expr>),
 }
 

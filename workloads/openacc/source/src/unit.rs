@@ -96,6 +96,7 @@ pub struct VariableId(pub usize);
 
 #[derive(Clone, Debug)]
 pub struct Variable {
+    /// With its namespace or class, if some use of it needs that.
     pub name: String,
     /// The name in its first declaration.
     pub span: Span,
@@ -108,6 +109,7 @@ pub struct Variable {
     pub volatile: bool,
     pub restrict: bool,
     pub reference: bool,
+    /// A bit-field too, as neither has an address.
     pub register: bool,
     /// The initialiser of a variable outside any function. A local's is in its [`Stmt`].
     pub initial: Option<Expr>,

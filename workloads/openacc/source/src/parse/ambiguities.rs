@@ -6,7 +6,7 @@ use super::outline::{Reading, operator};
 use super::reader::{Cause, Reader, children, field};
 use super::scopes::{ScopeKind, Symbol};
 use super::tokens::{Path, Token, angle_closer, nesting, span_of, text_at};
-use super::types::library_type;
+use super::types::{arithmetic, library_type};
 
 impl<'a> Reader<'a> {
     fn correct(&mut self, tokens: &[Token], reading: Reading) {
@@ -94,6 +94,27 @@ impl<'a> Reader<'a> {
             && self.is_type(tokens)
         {
             self.correct(tokens, Reading::Type(tokens.len()));
+        }
+    }
+
+    /// Corrects `T (*rows)[n];`, read as a call.
+    pub fn settle_statement(&mut self, expression: Node) {
+        let tokens = self.tokens(expression);
+        let (name, rest) = tokens.split_at(Path::read(tokens).length);
+        let texts = [0, 1, 2, 3, 4].map(|index| text_at(rest, index));
+        let declares = match texts {
+            ["(", "*" | "&", _, ")", "[" | "(" | "=" | ""] | ["(", _, ")", "" | "=" | "[", _] => {
+                true
+            }
+            ["(", "*", "*" | "const" | "restrict" | "__restrict" | "__restrict__", ..] => true,
+            ["(", "*", _, "[", _] => true,
+            ["(", ..] => !self.cxx,
+            _ => false,
+        };
+        let is_keyword =
+            arithmetic(name).is_some() || text_at(name, 0) == "void" && texts[3] == ")";
+        if declares && (is_keyword || self.is_known_type(name)) {
+            self.correct(name, Reading::Type(name.len()));
         }
     }
 

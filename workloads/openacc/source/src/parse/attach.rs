@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::functions::Routine;
 use super::reader::{Reader, STATEMENT_LEVEL};
+use super::routines::Routine;
 use crate::{Directive, DirectiveKind, GapKind, Span, Stmt, StmtKind};
+
+const UNPLACED: &str = "this directive was not checked, as it is not between statements or \
+    declarations that could be parsed";
 
 /// A pragma that belongs to the statement after it.
 pub(super) struct Pending {
@@ -48,14 +51,17 @@ impl Reader<'_> {
         self.take(lead..lead + 1)
     }
 
-    /// Reads the directives before a declaration outside any function.
-    pub fn outer_directives(&mut self, tokens: Range<usize>) {
+    /// Reads the directives before a declaration outside any function. Unless the code around
+    /// them is sound, they may be in a function that was not recognised.
+    pub fn outer_directives(&mut self, tokens: Range<usize>, is_sound: bool) {
         for directive in self.take(tokens).into_iter().filter_map(|pending| pending.construct) {
             if matches!(directive.kind, DirectiveKind::Declare | DirectiveKind::Routine(_)) {
                 self.note_routine(&directive);
                 self.directives.push(directive);
-            } else {
+            } else if is_sound {
                 self.refuse(&directive, "must be inside a function");
+            } else {
+                self.gap(directive.span, GapKind::Unread, UNPLACED.to_owned());
             }
         }
     }
@@ -191,9 +197,7 @@ impl Reader<'_> {
     pub fn report_unplaced(&mut self) {
         for (index, pragma) in self.pragmas.iter().enumerate() {
             if pragma.directive.is_some() && !self.placed[index] {
-                let reason = "this directive was not checked, as it is not between statements or \
-                    declarations that could be parsed";
-                self.gap(pragma.span, GapKind::Unread, reason.to_owned());
+                self.gap(pragma.span, GapKind::Unread, UNPLACED.to_owned());
             }
         }
     }

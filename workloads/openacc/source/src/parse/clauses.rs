@@ -178,7 +178,9 @@ impl<'a> Reader<'a> {
             "&&" => ReductionOp::And,
             "||" => ReductionOp::Or,
             "-" => {
-                return invalid("`-` is not a reduction operator; a difference is reduced with `+`");
+                return invalid(
+                    "`-` is not a reduction operator; a difference is reduced with `+`",
+                );
             }
             other => {
                 return invalid(format!(

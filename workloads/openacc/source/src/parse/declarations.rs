@@ -20,13 +20,14 @@ impl<'a> Reader<'a> {
     /// Reads what is in a file, a namespace or a class, with the directives between.
     pub fn members<'t>(&mut self, list: Node<'t>, mut methods: Option<&mut Methods<'t>>) {
         for member in children(list) {
-            self.outer_directives(self.outline.lead(member)..self.outline.range(member).start + 1);
+            let first = self.outline.lead(member)..self.outline.range(member).start + 1;
+            self.outer_directives(first, !list.has_error());
             self.declaration(member, methods.as_deref_mut());
             self.end_routine();
         }
         let end = self.outline.range(list).end;
         if end > 0 && self.outline.tokens[end - 1].text == "}" && list.kind().ends_with("_list") {
-            self.outer_directives(end - 1..end);
+            self.outer_directives(end - 1..end, !list.has_error());
             self.end_routine();
         }
     }
@@ -135,6 +136,19 @@ impl<'a> Reader<'a> {
         let is_bit_field = text_at(self.outline.tokens, self.outline.range(node).end) == ":";
         let Some(&first) = ids.first() else { return };
         self.variables[first.0].register |= is_bit_field;
+        let is_scalar =
+            !matches!(declarator.declared.ty, Type::Record(_) | Type::Array(..) | Type::Unknown);
+        let is_direct = text_at(self.outline.tokens, self.outline.range(name).end) != "=";
+        // The brackets in `int n{4}` and `auto n(4)` make no list.
+        let value = value.map(|value| match value.kind() {
+            "argument_list" | "initializer_list"
+                if value.named_child_count() == 1
+                    && (is_scalar || is_direct && specifiers.is_deduced()) =>
+            {
+                value.named_child(0).unwrap_or(value)
+            }
+            _ => value,
+        });
         // A constructor may give a member another value.
         let mut initial = value.filter(|_| storage != Storage::Member).map(|v| self.expression(v));
         if let Some(initial) = &initial

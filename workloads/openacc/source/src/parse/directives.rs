@@ -154,7 +154,8 @@ fn phrases<'a>(words: &'a [Token<'a>]) -> Parsed<Vec<Phrase<'a>>> {
     let mut at = 0;
     while let Some(word) = words.get(at) {
         if word.kind != Kind::Word {
-            return invalid(format!("expected the name of a clause, but found `{}`", word.text));
+            let after = phrases.last().map_or("acc", |phrase: &Phrase| phrase.name);
+            return invalid(format!("unexpected `{}` after `{after}`", word.text));
         }
         let (mut end, mut arguments) = (at + 1, None);
         if text_at(words, end) == "(" {

@@ -6,7 +6,7 @@ use super::outline::operator;
 use super::reader::{EXPRESSION_LEVEL, Reader, children, field};
 use super::scopes::Symbol;
 use super::tokens::{Path, Token, spell, text_at};
-use super::types::bounded;
+use super::types::{arithmetic, bounded};
 use crate::{BinaryOp, Expr, ExprKind, Span, Storage, Type, UnaryOp};
 
 impl<'a> Reader<'a> {
@@ -66,12 +66,9 @@ impl<'a> Reader<'a> {
                     None => ExprKind::Other(vec![*operand]),
                 }
             }
-            "update_expression" => ExprKind::Step {
-                target: self.operand(node, "argument")?,
-                by: if self.operator(node)? == "++" { 1 } else { -1 },
-                prefix: field(node, "operator")?.start_byte() == node.start_byte(),
-            },
+            "update_expression" => self.step(node)?,
             "subscript_expression" => self.subscript(node)?,
+            "field_expression" if matches!(self.operator(node)?, "++" | "--") => self.step(node)?,
             "field_expression" => {
                 let name = self.tokens(field(node, "field")?);
                 self.settle_member(name);
@@ -155,6 +152,14 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn step(&mut self, node: Node) -> Option<ExprKind> {
+        Some(ExprKind::Step {
+            target: self.operand(node, "argument")?,
+            by: if self.operator(node)? == "++" { 1 } else { -1 },
+            prefix: field(node, "operator")?.start_byte() == node.start_byte(),
+        })
+    }
+
     fn subscript(&mut self, node: Node) -> Option<ExprKind> {
         let base = self.operand(node, "argument")?;
         let index = match field(node, "indices") {
@@ -193,6 +198,7 @@ impl<'a> Reader<'a> {
                 Some(self.type_descriptor(field(function, "arguments")?.named_child(0)?).ty)
             }
             "primitive_type" => Some(self.type_named(tokens).0.ty),
+            "identifier" if arithmetic(tokens).is_some() => arithmetic(tokens),
             "identifier" | "qualified_identifier" | "template_function"
                 if self.cxx && self.is_known_type(tokens) =>
             {

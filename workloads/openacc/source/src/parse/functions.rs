@@ -1,39 +1,18 @@
-//! Lowers functions, methods and lambdas, and finds the `routine` directive of each.
+//! Lowers functions, methods and lambdas.
 
 use std::mem;
 
-use foldhash::HashMap;
 use tree_sitter::Node;
 
 use super::classes::Methods;
 use super::reader::{Cause, Reader, children, field, fields};
+use super::routines::{Definition, FunctionKey, Routine};
 use super::scopes::{ScopeId, ScopeKind, Symbol};
 use super::tokens::{Path, Token, spell};
 use super::types::{INT, Qualified};
 use crate::{
-    Directive, DirectiveKind, Expr, ExprKind, Function, GapKind, Span, StmtKind, Storage, Type,
-    VariableId,
+    Directive, Expr, ExprKind, Function, GapKind, Span, StmtKind, Storage, Type, VariableId,
 };
-
-/// What the declarations of one function share. Overloads differ only if their parameters do in
-/// number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FunctionKey<'a> {
-    owner: ScopeId,
-    name: &'a str,
-    parameters: usize,
-}
-
-pub(super) struct Definition<'a> {
-    function: Function,
-    key: Option<FunctionKey<'a>>,
-}
-
-pub(super) enum Routine<'a> {
-    Before(FunctionKey<'a>, Directive),
-    /// With the scope in which the name is to be looked up.
-    Named(ScopeId, Directive),
-}
 
 /// A definition whose body has yet to be read.
 pub(super) struct Header<'t> {
@@ -139,7 +118,8 @@ impl<'a> Reader<'a> {
                 })
             })
         });
-        self.definitions.extend(function.map(|function| Definition { function, key: Some(key) }));
+        self.definitions
+            .extend(function.map(|definition| Definition { key: Some(key), ..definition }));
     }
 
     /// Reads a function, and reports what could not be read if it has directives. Returns nothing if
@@ -148,7 +128,7 @@ impl<'a> Reader<'a> {
         &mut self,
         span: Span,
         read: impl FnOnce(&mut Self) -> Function,
-    ) -> Option<Function> {
+    ) -> Option<Definition<'a>> {
         let outer = (
             mem::take(&mut self.faults),
             mem::replace(&mut self.in_function, true),
@@ -176,18 +156,13 @@ impl<'a> Reader<'a> {
             Some(fault) if fault.cause == Cause::Syntax && !self.is_whole(&function.body) => {
                 return None;
             }
-            None if has_directives => {
-                for fault in &faults {
-                    let reason = "this code could not be parsed, so what it does was not checked";
-                    self.gap(fault.span, GapKind::Unread, reason.to_owned());
-                }
-            }
             _ => {}
         }
         if !matches!(function.body.kind, StmtKind::Block(_)) {
             function.body.kind = StmtKind::Block(vec![function.body.clone()]);
         }
-        Some(function)
+        let unread = faults.iter().map(|fault| fault.span).collect();
+        Some(Definition { function, key: None, has_directives, unread })
     }
 
     pub fn parameters(&mut self, list: Option<Node>) -> Vec<VariableId> {
@@ -246,9 +221,7 @@ impl<'a> Reader<'a> {
                     method: false,
                     constant: false,
                 });
-                reader
-                    .definitions
-                    .extend(function.map(|function| Definition { function, key: None }));
+                reader.definitions.extend(function);
                 return Some(ExprKind::Other(parts));
             }
             let body = reader.bare_statement(body);
@@ -273,37 +246,6 @@ impl<'a> Reader<'a> {
             Some(self.initialisation(id, value))
         });
         assignments.collect()
-    }
-
-    /// The functions in the order of the text, each with its `routine` directive.
-    pub fn take_functions(&mut self) -> Vec<Function> {
-        let (mut before, mut named) = (HashMap::default(), HashMap::default());
-        for routine in &self.routines {
-            match routine {
-                Routine::Before(key, directive) => drop(before.insert(*key, directive)),
-                Routine::Named(scope, directive) => {
-                    let DirectiveKind::Routine(Some(name)) = &directive.kind else { continue };
-                    let names: Vec<_> = name.split("::").filter(|name| !name.is_empty()).collect();
-                    let path = Path { rooted: name.starts_with("::"), names, ..Path::default() };
-                    self.scopes.current = *scope;
-                    if let Some(&Symbol::Function(owner)) = self.scopes.resolve(&path) {
-                        named.insert((owner, path.last()), directive);
-                    }
-                }
-            }
-        }
-        let definitions = mem::take(&mut self.definitions).into_iter();
-        let mut functions: Vec<_> = definitions
-            .map(|Definition { mut function, key }| {
-                if let (None, Some(key)) = (&function.routine, key) {
-                    let found = before.get(&key).or_else(|| named.get(&(key.owner, key.name)));
-                    function.routine = found.map(|&directive| directive.clone());
-                }
-                function
-            })
-            .collect();
-        functions.sort_by_key(|function| function.span.start);
-        functions
     }
 }
 

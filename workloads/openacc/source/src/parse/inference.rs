@@ -30,23 +30,12 @@ impl<'a> Reader<'a> {
 
     /// What `auto` stands for, given what the declarator made of it and the initialiser.
     pub fn deduce(&self, declared: &Qualified, initial: &Expr) -> Type {
-        let initial = match &initial.kind {
-            ExprKind::Other(parts) if parts.len() == 1 && self.is_bare_list(initial) => &parts[0],
-            _ => initial,
-        };
         match (&declared.ty, self.type_of(initial)) {
             (Type::Unknown, found) if declared.reference => found,
             (Type::Unknown, found) => decayed(found),
             (Type::Pointer(_), found @ (Type::Pointer(_) | Type::Array(..))) => decayed(found),
             _ => declared.ty.clone(),
         }
-    }
-
-    /// Whether it is the list in `auto x{1}` or `auto x(1)`.
-    fn is_bare_list(&self, initial: &Expr) -> bool {
-        let tokens = self.outline.tokens;
-        let at = tokens.partition_point(|token| token.span.start < initial.span.start);
-        at > 0 && tokens[at - 1].kind == Kind::Word
     }
 
     pub fn type_of(&self, expression: &Expr) -> Type {

@@ -16,6 +16,7 @@ mod inference;
 mod literals;
 mod outline;
 mod reader;
+mod routines;
 mod scan;
 mod scopes;
 mod sections;
@@ -43,7 +44,7 @@ const LONGEST_TEXT: usize = 512 << 20;
 
 impl Unit {
     /// Reads the output of `gcc -E -fopenacc`. Whatever touches OpenACC and cannot be read is a
-    /// [`Gap`], as is code nested deeper than about 300 statements or 1,200 operators.
+    /// [`Gap`], as is code nested deeper than about 250 statements or 1,000 operators.
     pub fn parse(text: Vec<u8>, language: Language) -> Self {
         let mut unit = Self {
             language,

@@ -146,7 +146,10 @@ impl<'a> Speller<'a, '_> {
         if !self.readings.is_empty() {
             match self.readings.get(&token.span.start) {
                 Some(Reading::Value(count)) => return ("((x))", self.tokens.len().min(at + count)),
-                Some(Reading::Type(count)) => return ("int", self.tokens.len().min(at + count)),
+                // Two words, as one may be read as a functional cast.
+                Some(Reading::Type(count)) => {
+                    return ("long int", self.tokens.len().min(at + count));
+                }
                 Some(Reading::Less) => return ("<=", at + 1),
                 None => {}
             }
@@ -200,6 +203,9 @@ impl<'a> Speller<'a, '_> {
                 return ("-", next);
             }
             ([b'.', b'*'] | [b'-', b'>', b'*'], _) => return ("%", next),
+            // The grammars read `-a++` as `(-a)++`, but give a member the right precedence.
+            ([b'+', b'+'] | [b'-', b'-'], _) if self.is_postfix(at) => return (". x", next),
+            ([b'*'], _) if self.starts_old_style_definition(next) => return ("", next),
             _ => {}
         }
         (text, next)
@@ -251,6 +257,9 @@ impl<'a> Speller<'a, '_> {
                 "(sizeof"
             }
             ("sizeof", _) => word,
+            // The grammar has `throw` only as a statement.
+            ("throw", _) if self.cxx && matches!(self.before(at), "?" | "(" | ",") => "*",
+            ("throw", _) if self.cxx => word,
             ("new", _) if self.cxx => {
                 self.drop_stars(group.unwrap_or(next));
                 word
@@ -263,6 +272,33 @@ impl<'a> Speller<'a, '_> {
             _ => "x",
         };
         (spelling, next)
+    }
+
+    fn is_postfix(&self, at: usize) -> bool {
+        match self.before(at) {
+            "]" => !self.is(at + 1, Kind::Word),
+            ")" => !self.is(at + 1, Kind::Word) && !matches!(self.text(at + 1), "(" | "*" | "::"),
+            word => {
+                self.is(at.wrapping_sub(1), Kind::Word)
+                    && !self.is(at + 1, Kind::Word)
+                    && keyword(word, self.cxx).is_none()
+                    && !matches!(word, "sizeof" | "throw")
+            }
+        }
+    }
+
+    /// The grammar has no `char *f(s) char *s; { ... }`, but a function's result is not kept.
+    fn starts_old_style_definition(&self, mut at: usize) -> bool {
+        if self.cxx || self.braces != 0 {
+            return false;
+        }
+        at += self.tokens[at..].iter().take(4).take_while(|token| token.text == "*").count();
+        self.is(at, Kind::Word)
+            && self.after_group(at + 1).is_some_and(|end| {
+                self.is(end, Kind::Word)
+                    && !self.text(end).starts_with("__")
+                    && self.text(end) != "asm"
+            })
     }
 
     /// The grammar has no `new T*[n]`.
@@ -313,8 +349,8 @@ fn keyword(word: &str, cxx: bool) -> Option<&str> {
         "catch" | "class" | "co_await" | "co_return" | "co_yield" | "concept" | "consteval"
         | "constexpr" | "constinit" | "delete" | "explicit" | "friend" | "mutable"
         | "namespace" | "noexcept" | "operator" | "private" | "protected" | "public"
-        | "requires" | "template" | "this" | "thread_local" | "throw" | "try" | "typename"
-        | "using" | "virtual" => word,
+        | "requires" | "template" | "this" | "thread_local" | "try" | "typename" | "using"
+        | "virtual" => word,
         "bool" | "wchar_t" | "char8_t" | "char16_t" | "char32_t" => "int",
         "true" | "false" | "nullptr" => "0",
         _ => return Some(operator(word)).filter(|&symbol| symbol != word),

@@ -5,15 +5,15 @@ use std::mem;
 use foldhash::{HashMap, HashSet};
 use tree_sitter::{Node, Parser};
 
-use super::functions::{Definition, FunctionKey, Routine};
 use super::outline::{Outline, Readings};
+use super::routines::{Definition, FunctionKey, Routine};
 use super::scan::{Pragma, SystemHeaders};
 use super::scopes::{ScopeId, ScopeKind, Scopes};
 use super::tokens::{Kind, Path, Token, text_at};
 use crate::{Directive, Expr, Gap, GapKind, Language, Span, Unit, Variable, VariableId};
 
 /// The deepest that a tree may be, so that any walk of it fits in a thread's usual stack.
-const DEEPEST: usize = 1200;
+const DEEPEST: usize = 1024;
 /// What a level of each kind counts towards that.
 pub(super) const STATEMENT_LEVEL: usize = 4;
 pub(super) const EXPRESSION_LEVEL: usize = 1;
@@ -109,10 +109,10 @@ impl<'a> Reader<'a> {
 
     pub fn file(&mut self, tokens: &'a [Token<'a>]) {
         self.outline = Outline::new(tokens, self.cxx, self.readings, ["", ""]);
-        if let Some(tree) = self.parser.parse(&self.outline.text, None) {
-            self.members(tree.root_node(), None);
-        }
-        self.outer_directives(tokens.len()..tokens.len() + 1);
+        let Some(tree) = self.parser.parse(&self.outline.text, None) else { return };
+        self.members(tree.root_node(), None);
+        let is_sound = !tree.root_node().has_error();
+        self.outer_directives(tokens.len()..tokens.len() + 1, is_sound);
         self.end_routine();
     }
 
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
     pub fn fragment(&mut self, tokens: &'a [Token<'a>]) -> Option<Expr> {
         if let [token] = tokens {
             match token.kind {
-                Kind::Word if self.scopes.find(token.text).is_some() => {
+                Kind::Word if token.text != "this" && self.scopes.find(token.text).is_some() => {
                     return Some(Expr { span: token.span, kind: self.name(tokens) });
                 }
                 Kind::Number => return Some(Expr { span: token.span, kind: self.literal(token) }),

@@ -14,6 +14,10 @@ impl Reader<'_> {
     pub fn bare_statement(&mut self, node: Node) -> Stmt {
         let tokens = self.outline.lead(node)..self.outline.range(node).end;
         let span = self.outline.span_between(tokens.clone());
+        // What the grammar supplies after a label that ends its block.
+        if tokens.is_empty() && text_at(self.outline.tokens, tokens.start.wrapping_sub(1)) == ":" {
+            return Stmt { span, kind: StmtKind::Empty };
+        }
         let kind = self.nested(STATEMENT_LEVEL, span, |reader| {
             let kind = if is_broken(node) { None } else { reader.statement_kind(node) };
             kind.unwrap_or_else(|| reader.unreadable(&[node], tokens))
@@ -113,7 +117,7 @@ impl Reader<'_> {
     fn statement_kind(&mut self, node: Node) -> Option<StmtKind> {
         Some(match node.kind() {
             "expression_statement" => match node.named_child(0) {
-                Some(expression) => StmtKind::Expr(self.expression(expression)),
+                Some(expression) => self.expression_statement(expression),
                 None if text_at(self.outline.tokens, self.outline.lead(node)).contains("asm") => {
                     StmtKind::Other(Vec::new())
                 }
@@ -202,7 +206,12 @@ impl Reader<'_> {
         }
         let with_semicolon = self.outline.tokens.len().min(self.outline.range(node).end + 1);
         let span = self.outline.span_between(self.outline.lead(node)..with_semicolon);
-        Stmt { span, kind: StmtKind::Expr(self.expression(node)) }
+        Stmt { span, kind: self.expression_statement(node) }
+    }
+
+    fn expression_statement(&mut self, expression: Node) -> StmtKind {
+        self.settle_statement(expression);
+        StmtKind::Expr(self.expression(expression))
     }
 
     fn condition(&mut self, statement: Node) -> Option<Expr> {

@@ -230,7 +230,7 @@ fn fits(expression: &Expr, room: &mut usize) -> bool {
 }
 
 /// The type that keywords such as `unsigned long` make, on a 64-bit target.
-fn arithmetic(tokens: &[Token]) -> Option<Type> {
+pub(super) fn arithmetic(tokens: &[Token]) -> Option<Type> {
     let has = |word| tokens.iter().any(|token| token.text == word);
     let is_keyword = matches!(
         text_at(tokens, 0),
