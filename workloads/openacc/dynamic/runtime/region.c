@@ -1,0 +1,169 @@
+/* Starts and ends compute regions, and swaps the device's values in and out. */
+
+#include "region.h"
+
+#include <inttypes.h>
+
+#include "access.h"
+#include "attach.h"
+#include "loops.h"
+#include "watchdog.h"
+
+struct region region;
+
+struct swap {
+    struct range part;
+    /* Null for borrowed memory. */
+    struct mapping *mapping;
+};
+
+static LIST(struct swap) swaps;
+static uint64_t iterations_before;
+
+void make_resident(struct mapping *mapping, uintptr_t at) {
+    struct range part = common(mapping->host, page_around(at));
+    reconcile(mapping, part);
+    change_states(part, 0, RESIDENT);
+    const uint8_t *device = device_side(mapping, part.start);
+    /* Constants may be in read-only memory. */
+    if (memcmp((void *)part.start, device, size_of(part)))
+        memcpy((void *)part.start, device, size_of(part));
+    watch_copies(part, mapping->id);
+    watch_pointers(mapping, part);
+    PUSH(swaps, (struct swap){part, mapping});
+}
+
+void borrow(struct range part) {
+    change_states(part, 0, RESIDENT);
+    PUSH(swaps, (struct swap){part, NULL});
+}
+
+static void swap_out(struct swap swap) {
+    uint8_t *host = (uint8_t *)swap.part.start;
+    size_t size = size_of(swap.part);
+    if (swap.mapping) {
+        uint8_t *device = device_side(swap.mapping, swap.part.start), *state = states_of(swap.part);
+        const uint8_t *seen = seen_side(swap.mapping, swap.part.start);
+        if (memcmp(host, device, size)) {
+            /* No hook sees a struct that a call returns, or what a library writes. */
+            for (size_t i = 0; i < size; i++)
+                state[i] = host[i] == device[i] ? state[i] : (uint8_t)after_device_write(state[i]);
+            memcpy(device, host, size);
+        }
+        if (memcmp(host, seen, size)) memcpy(host, seen, size);
+    }
+    change_states(swap.part, swap.mapping ? RESIDENT | WATCHED : RESIDENT, 0);
+}
+
+void evict(uintptr_t at) {
+    for (size_t i = state_at(at) & RESIDENT ? swaps.count : 0; i-- > 0;) {
+        if (!covers(swaps.at[i].part, byte_at(at))) continue;
+        swap_out(swaps.at[i]);
+        swaps.at[i] = swaps.at[--swaps.count];
+        return;
+    }
+}
+
+void skerry_launch(struct skerry_directive *directive, void *frame) {
+    if (!directive->begun) return;
+    lock();
+    directive->launched = true;
+    totals.regions++;
+    iterations_before = totals.iterations;
+    history(directive->site, "%s begins%s", directive->name, on_queue(directive->queue));
+    begin_work(directive->queue);
+    region.directive = directive;
+    region.start = now;
+    region.frame = (uintptr_t)frame;
+    region.call_depth = 0;
+    begin_loops();
+    watch_this_thread();
+    /* Calls pass and return structs unseen, so there is no first touch to wait for. */
+    EACH(name, directive->names) {
+        struct mapping *mapping = name->holds_records ? mapping_at(name->range.start) : NULL;
+        if (!mapping) continue;
+        EACH_PART(part, mapping->host) {
+            if (!(state_at(part.start) & RESIDENT)) make_resident(mapping, part.start);
+        }
+    }
+    mode = ON_DEVICE;
+}
+
+void end_region(void) {
+    const struct skerry_directive *directive = region.directive;
+    end_loops();
+    mode = ON_HOST;
+    drop_locals(0);
+    EACH(swap, swaps) swap_out(*swap);
+    swaps.count = 0;
+    history(directive->site, "%s ends after %" PRIu64 " iterations", directive->name,
+            totals.iterations - iterations_before);
+    end_work((struct work){.kind = REGION,
+                           .queue = directive->queue,
+                           .start = region.start,
+                           .label.site = directive->site});
+    region.directive = NULL;
+    watch_main_thread();
+    unlock();
+}
+
+const struct local *local_at(uintptr_t at) {
+    for (size_t i = region.locals.count; i-- > 0;)
+        if (covers(region.locals.at[i].range, byte_at(at))) return &region.locals.at[i];
+    return NULL;
+}
+
+void renew_local(const struct local *local) {
+    bool unset = local->flags & SKERRY_UNSET;
+    change_states(local->range, 0xff, unset ? RESIDENT | DEVICE_UNSET : RESIDENT);
+    if (unset) memset((void *)local->range.start, POISON, size_of(local->range));
+    clear_cells(local->range);
+}
+
+void skerry_local(int loop, const char *variable, skerry_address start, size_t size, size_t element,
+                  int flags) {
+    if (mode == ON_HOST || loop == NO_LOOP || !size) return;
+    struct local local = {
+        range_of(start, size),
+        {loop_site(loop), "private", variable, variable, (uintptr_t)start, element},
+        flags};
+    if (flags & SKERRY_REDUCED) {
+        /* The partial results meet the original once, outside the loop's iterations. */
+        device_access(local.range, false, CALLER);
+        device_access(local.range, true, CALLER);
+    } else if (state_at(local.range.start) & (RESIDENT | MAPPED)) {
+        return;
+    } else {
+        renew_local(&local);
+    }
+    PUSH(region.locals, local);
+}
+
+void drop_locals(size_t kept) {
+    while (region.locals.count > kept) {
+        const struct local *local = &region.locals.at[--region.locals.count];
+        if (!(local->flags & SKERRY_REDUCED)) change_states(local->range, 0xff, 0);
+    }
+}
+
+void *skerry_scratch(size_t size) { return allocate(size + 1); }
+void skerry_scratch_end(void **scratch) { __libc_free(*scratch); }
+
+void skerry_copy(skerry_address to, skerry_address from, size_t size) {
+    any_access(range_of(from, size), false, CALLER);
+    memcpy((void *)to, (const void *)from, size);
+}
+
+void skerry_atomic(skerry_address target, size_t size) {
+    if (mode == ON_HOST) return;
+    region.atomic = size ? range_of(target, size) : (struct range){0, UINTPTR_MAX};
+    mode = IN_ATOMIC;
+}
+
+void skerry_mute(int muted) {
+    if (mode != ON_HOST) mode = muted ? MUTED : ON_DEVICE;
+}
+
+void skerry_atomic_end(void) {
+    if (mode == IN_ATOMIC) mode = ON_DEVICE;
+}
