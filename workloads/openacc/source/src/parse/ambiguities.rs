@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::outline::{Reading, operator};
 use super::reader::{Cause, Reader, children, field};
 use super::scopes::{ScopeKind, Symbol};
-use super::tokens::{Path, Token, angle_closer, nesting, span_of, text_at};
+use super::spelling::Reading;
+use super::tokens::{Kind, Path, Token, joins_comparisons, span_of, text_at};
 use super::types::{arithmetic, library_type};
 
 impl<'a> Reader<'a> {
@@ -59,7 +59,12 @@ impl<'a> Reader<'a> {
         if self.settle_less(name) {
             return true;
         }
-        let is_call = field(holder, "type").is_some_and(|ty| ty.kind() == "macro_type_specifier");
+        let Some(ty) = field(holder, "type") else { return false };
+        let after = self.outline.tokens.get(self.outline.range(ty).end);
+        if after.is_some_and(|token| token.kind == Kind::Word) {
+            return false;
+        }
+        let is_call = ty.kind() == "macro_type_specifier";
         let is_value =
             is_call || self.scopes.resolve(&Path::read(name)).is_some_and(Symbol::is_value);
         if is_value {
@@ -157,14 +162,4 @@ impl<'a> Reader<'a> {
             }
         })
     }
-}
-
-/// Whether `&&` or `||` joins two operands between the `<` at `open` and its `>`.
-fn joins_comparisons(tokens: &[Token], open: usize) -> bool {
-    let close = angle_closer(tokens, open).unwrap_or(open);
-    let mut depth = 0;
-    tokens[open..close].windows(2).any(|pair| {
-        depth += nesting(&pair[0]);
-        depth == 0 && matches!(operator(pair[0].text), "&&" | "||") && pair[1].text != ","
-    })
 }

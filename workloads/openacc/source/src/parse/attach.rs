@@ -28,6 +28,7 @@ impl Reader<'_> {
 
     /// Reads the pragmas that stand directly before any of these tokens.
     fn take(&mut self, tokens: Range<usize>) -> Vec<Pending> {
+        let tokens = self.first_token + tokens.start..self.first_token + tokens.end;
         let pragmas = self.pragmas;
         let first = pragmas.partition_point(|pragma| pragma.before < tokens.start);
         let mut taken = Vec::new();

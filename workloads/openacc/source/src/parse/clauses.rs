@@ -2,10 +2,10 @@
 
 use super::directives::{Parsed, Phrase, invalid, unknown, unread};
 use super::literals::fold;
-use super::outline::operator;
+
 use super::reader::Reader;
 use super::sections::first_colon;
-use super::tokens::{Kind, Token, spell, text_at};
+use super::tokens::{Kind, Token, operator, spell, text_at};
 use crate::{ClauseKind, DataAction, DirectiveKind, Expr, ReductionOp};
 
 const NAMES: &[&str] = &[

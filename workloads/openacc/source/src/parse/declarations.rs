@@ -1,4 +1,4 @@
-//! Lowers declarations of variables, aliases, namespaces and templates.
+//! Lowers declarations of variables, aliases and templates.
 
 use tree_sitter::Node;
 
@@ -6,18 +6,15 @@ use super::classes::{Methods, is_class};
 use super::literals::fold;
 use super::reader::{Reader, STATEMENT_LEVEL, children, field, fields};
 use super::scopes::{ScopeKind, Symbol};
-use super::tokens::{Kind, Path, text_at};
+use super::tokens::{Kind, text_at};
 use super::types::{Qualified, Specifiers};
 use crate::{Expr, Storage, Type, Variable, VariableId};
-
-/// The most names that are read of `namespace a::b::c`.
-const LONGEST_NAMESPACE: usize = 16;
 
 /// The variables of a block, each with its initialiser.
 pub(super) type Locals = Vec<(VariableId, Option<Expr>)>;
 
 impl<'a> Reader<'a> {
-    /// Reads what is in a file, a namespace or a class, with the directives between.
+    /// Reads what is in a chunk of the file or in a class, with the directives between.
     pub fn members<'t>(&mut self, list: Node<'t>, mut methods: Option<&mut Methods<'t>>) {
         for member in children(list) {
             let first = self.outline.lead(member)..self.outline.range(member).start + 1;
@@ -50,7 +47,7 @@ impl<'a> Reader<'a> {
             "alias_declaration" => self.alias(node),
             _ if is_class(node) => drop(self.class(node, methods)),
             "enum_specifier" => drop(self.enumeration(node)),
-            "namespace_definition" => self.namespace(node),
+
             "namespace_alias_definition" | "using_declaration" => self.using(node),
             "template_declaration" => self.scoped(ScopeKind::Template, |reader| {
                 reader.template_parameters(field(node, "parameters"));
@@ -65,7 +62,7 @@ impl<'a> Reader<'a> {
                     }
                 }
             }
-            "declaration_list" | "ERROR" => self.members(node, methods),
+            "ERROR" => self.members(node, methods),
             _ => {}
         }
         Locals::new()
@@ -111,14 +108,19 @@ impl<'a> Reader<'a> {
         let is_field = declaration.kind() == "field_declaration";
         if let Some(list) = declarator.parameters {
             if is_field || !self.cxx || !self.settle_parameters(list) {
-                self.declare_function(name, Some(list), specifiers.has("static"));
+                self.declare_function(name, Some(list), specifiers);
             }
             return;
         }
         if let Some(list) = value.filter(|value| value.kind() == "argument_list")
             && list.named_child(0).is_some_and(|first| self.is_known_type(self.tokens(first)))
         {
-            self.declare_function(name, Some(list), specifiers.has("static"));
+            self.declare_function(name, Some(list), specifiers);
+            return;
+        }
+        // Like a function's, a variable template's name stands for no one object.
+        if self.scopes.current != self.scopes.home() && !self.path(name).is_qualified() {
+            self.declare_function(name, None, specifiers);
             return;
         }
         let in_block = !is_field && self.scopes.kind(self.scopes.home()) == ScopeKind::Block;
@@ -258,45 +260,6 @@ impl<'a> Reader<'a> {
         let Specifiers { base, members, .. } = self.specifiers(descriptor);
         let declared = self.declarator(field(descriptor, "declarator"), base).declared;
         self.scopes.declare(self.scopes.home(), self.word(name), Symbol::Type(declared, members));
-    }
-
-    fn namespace(&mut self, node: Node) {
-        let outer = self.scopes.current;
-        // The empty name is the unnamed namespace's.
-        let names = field(node, "name").map_or(vec![""], |name| self.path(name).names);
-        for &name in names.iter().take(LONGEST_NAMESPACE) {
-            let parent = self.scopes.current;
-            let inner = match self.scopes.own(parent, name) {
-                Some(&Symbol::Namespace(inner)) => inner,
-                _ => self.scopes.add(ScopeKind::Namespace),
-            };
-            self.scopes.declare(parent, name, Symbol::Namespace(inner));
-            if name.is_empty() || self.word(node) == "inline" {
-                self.scopes.import(parent, inner);
-            }
-            self.scopes.current = inner;
-        }
-        if let Some(body) = field(node, "body") {
-            self.members(body, None);
-        }
-        self.scopes.current = outer;
-    }
-
-    /// `using a::b`, `using namespace a`, `using enum e` and `namespace a = b`.
-    fn using(&mut self, node: Node) {
-        let tokens = self.tokens(node);
-        let (start, alias) = match (text_at(tokens, 0), text_at(tokens, 1)) {
-            ("namespace", alias) => (3, Some(alias)),
-            (_, "namespace" | "enum") => (2, None),
-            _ => (1, None),
-        };
-        let path = Path::read(tokens.get(start..).unwrap_or_default());
-        let Some(symbol) = self.scopes.resolve(&path).cloned() else { return };
-        let here = self.scopes.home();
-        match symbol.members() {
-            Some(members) if start == 2 => self.scopes.import(here, members),
-            _ => self.scopes.declare(here, alias.unwrap_or(path.last()), symbol),
-        }
     }
 
     /// Declares them in the current scope.

@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::outline::operator;
 use super::reader::{EXPRESSION_LEVEL, Reader, children, field};
 use super::scopes::Symbol;
-use super::tokens::{Path, Token, spell, text_at};
+use super::spelling::NAMED_CASTS;
+use super::tokens::{Path, Token, operator, spell, text_at};
 use super::types::{arithmetic, bounded};
 use crate::{BinaryOp, Expr, ExprKind, Span, Storage, Type, UnaryOp};
 
@@ -189,10 +189,7 @@ impl<'a> Reader<'a> {
     /// The type in `T(x)` or `static_cast<T>(x)`.
     fn cast_target(&mut self, function: Node) -> Option<Type> {
         let tokens = self.tokens(function);
-        let is_named = matches!(
-            text_at(tokens, 0),
-            "static_cast" | "reinterpret_cast" | "const_cast" | "dynamic_cast"
-        );
+        let is_named = NAMED_CASTS.contains(&text_at(tokens, 0));
         match function.kind() {
             "template_function" if is_named => {
                 Some(self.type_descriptor(field(function, "arguments")?.named_child(0)?).ty)

@@ -8,8 +8,8 @@ use super::classes::Methods;
 use super::reader::{Cause, Reader, children, field, fields};
 use super::routines::{Definition, FunctionKey, Routine};
 use super::scopes::{ScopeId, ScopeKind, Symbol};
-use super::tokens::{Path, Token, spell};
-use super::types::{INT, Qualified};
+use super::tokens::{Kind, Path, Token, spell};
+use super::types::{INT, Qualified, Specifiers};
 use crate::{
     Directive, Expr, ExprKind, Function, GapKind, Span, StmtKind, Storage, Type, VariableId,
 };
@@ -34,20 +34,24 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the scope that the function belongs to.
-    pub fn declare_function(&mut self, name: Node, list: Option<Node>, is_static: bool) -> ScopeId {
+    pub fn declare_function(
+        &mut self,
+        name: Node,
+        list: Option<Node>,
+        specifiers: &Specifiers,
+    ) -> ScopeId {
         let (path, here) = (self.path(name), self.scopes.home());
         let owner = match self.scopes.kind(here) {
             _ if path.is_qualified() => self.scopes.qualifier(&path).unwrap_or(here),
             ScopeKind::Block => self.scopes.namespace(),
             _ => here,
         };
-        let is_constructor = self.scopes.kind(owner) == ScopeKind::Class
-            && self.records.get(path.last()) == Some(&owner);
+        let is_constructor = self.cxx && !specifiers.has_type;
         if !path.is_qualified() && !is_constructor {
             self.scopes.declare(here, path.last(), Symbol::Function(owner));
         }
         let key = self.key(owner, name, list);
-        if is_static {
+        if specifiers.has("static") {
             self.static_methods.insert(key);
         }
         if let Some(directive) = self.next_routine.take() {
@@ -61,7 +65,7 @@ impl<'a> Reader<'a> {
         let declarator = self.declarator(field(node, "declarator"), Type::Unknown.into());
         let Some(name) = declarator.name else { return };
         let routine = self.next_routine.clone();
-        let owner = self.declare_function(name, declarator.parameters, specifiers.has("static"));
+        let owner = self.declare_function(name, declarator.parameters, &specifiers);
         let start = self.outline.range(node).start;
         let header = Header {
             node,
@@ -168,7 +172,10 @@ impl<'a> Reader<'a> {
     pub fn parameters(&mut self, list: Option<Node>) -> Vec<VariableId> {
         let mut ids = Vec::new();
         for parameter in list.map(children).unwrap_or_default() {
-            if parameter.kind() == "identifier" {
+            // In C, `f(n)` has a parameter of the type `int`.
+            if !self.cxx
+                && matches!(self.tokens(parameter), [name] if name.kind == Kind::Word && name.text != "void")
+            {
                 ids.extend(self.declare_variable(parameter, INT.into(), Storage::Parameter));
                 continue;
             }

@@ -14,12 +14,14 @@ mod expressions;
 mod functions;
 mod inference;
 mod literals;
+mod namespaces;
 mod outline;
 mod reader;
 mod routines;
 mod scan;
 mod scopes;
 mod sections;
+mod spelling;
 mod statements;
 mod tokens;
 mod types;
@@ -28,9 +30,9 @@ use std::thread;
 
 use tree_sitter::Parser;
 
-use self::outline::Readings;
 use self::reader::Reader;
 use self::scan::Scan;
+use self::spelling::Readings;
 use crate::{Gap, GapKind, Language, Lines, Span, Unit};
 
 /// Each correction can uncover another, as in `(a) - (b) - c`, but only a few times over.

@@ -1,30 +1,14 @@
-//! The text that tree-sitter is given: the tokens respelled so that only their grammar is left.
+//! The text that tree-sitter is given, and the way back from its nodes to the tokens.
 //!
-//! Every name becomes `x` and every number `0`, and extensions that the grammars fail on are dropped
-//! or replaced. What a node says is therefore always read from the tokens behind it.
+//! Only the grammar of the tokens is left in it, so what a node says is read from those behind it.
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use tree_sitter::Node;
 
-use super::tokens::{Kind, Token, angle_closer, closers, text_at};
+use super::spelling::{Readings, Speller};
+use super::tokens::Token;
 use crate::Span;
-
-/// How to read tokens that only the symbol table settles. The count is of tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reading {
-    Value(usize),
-    Type(usize),
-    /// A `<` that opens no template arguments.
-    Less,
-}
-
-/// By the offset of the first token.
-pub(super) type Readings = HashMap<usize, Reading>;
-
-/// A list of plain constants with more tokens than this is read as one constant.
-const LONGEST_TABLE: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Outline<'a> {
@@ -54,14 +38,7 @@ impl<'a> Outline<'a> {
     ) -> Self {
         let mut outline = Self { tokens, ..Self::default() };
         outline.write(prefix, Piece::default());
-        let mut speller = Speller {
-            tokens,
-            closers: closers(tokens),
-            cxx,
-            readings,
-            ahead: HashMap::default(),
-            braces: 0,
-        };
+        let mut speller = Speller::new(tokens, cxx, readings);
         let (mut lead, mut start) = (0, 0);
         while start < tokens.len() {
             let (spelling, end) = speller.spell(start);
@@ -91,19 +68,25 @@ impl<'a> Outline<'a> {
         self.pieces[self.owners[byte.min(self.owners.len() - 1)] as usize]
     }
 
+    /// A node that starts with a missing token starts at the space after the piece before.
+    fn first_byte(&self, node: Node) -> usize {
+        let start = node.start_byte();
+        start + usize::from(self.text.get(start) == Some(&b' '))
+    }
+
     /// The indices of a node's tokens.
     pub fn range(&self, node: Node) -> Range<usize> {
-        let (start, end) = (node.start_byte(), node.end_byte());
+        let (start, end) = (self.first_byte(node), node.end_byte());
         let last = self.piece_at(end.saturating_sub(1)).end;
         if start < end { self.piece_at(start).start..last } else { last..last }
     }
 
     /// The index of a node's first token, counting attributes and their like before it.
     pub fn lead(&self, node: Node) -> usize {
-        if node.byte_range().is_empty() {
+        if self.first_byte(node) >= node.end_byte() {
             return self.range(node).start;
         }
-        self.piece_at(node.start_byte()).lead
+        self.piece_at(self.first_byte(node)).lead
     }
 
     pub fn tokens_of(&self, node: Node) -> &'a [Token<'a>] {
@@ -121,256 +104,5 @@ impl<'a> Outline<'a> {
             start: if range.is_empty() { end } else { self.tokens[range.start].span.start },
             end,
         }
-    }
-}
-
-struct Speller<'a, 'r> {
-    tokens: &'a [Token<'a>],
-    closers: Vec<Option<usize>>,
-    cxx: bool,
-    readings: &'r Readings,
-    /// What an earlier token decided for a later one, by its index.
-    ahead: HashMap<usize, (&'a str, usize)>,
-    braces: isize,
-}
-
-impl<'a> Speller<'a, '_> {
-    /// What to write for the tokens from `at`, and the index after the last that it stands for.
-    fn spell(&mut self, at: usize) -> (&'a str, usize) {
-        let token = self.tokens[at];
-        if !self.ahead.is_empty()
-            && let Some(decided) = self.ahead.remove(&at)
-        {
-            return decided;
-        }
-        if !self.readings.is_empty() {
-            match self.readings.get(&token.span.start) {
-                Some(Reading::Value(count)) => return ("((x))", self.tokens.len().min(at + count)),
-                // Two words, as one may be read as a functional cast.
-                Some(Reading::Type(count)) => {
-                    return ("long int", self.tokens.len().min(at + count));
-                }
-                Some(Reading::Less) => return ("<=", at + 1),
-                None => {}
-            }
-        }
-        match token.kind {
-            Kind::Number | Kind::Character => ("0", at + 1),
-            Kind::String if self.before(at) == "operator" && token.text.len() > 2 => {
-                ("\"\" x", at + 1)
-            }
-            Kind::String => ("\"\"", at + 1),
-            Kind::Symbol => self.symbol(at),
-            Kind::Word => self.word(at),
-        }
-    }
-
-    fn text(&self, at: usize) -> &'a str {
-        text_at(self.tokens, at)
-    }
-
-    fn before(&self, at: usize) -> &'a str {
-        self.text(at.wrapping_sub(1))
-    }
-
-    fn is(&self, at: usize, kind: Kind) -> bool {
-        self.tokens.get(at).is_some_and(|token| token.kind == kind)
-    }
-
-    /// The index after the parentheses that open at `at`, if any do.
-    fn after_group(&self, at: usize) -> Option<usize> {
-        if self.text(at) == "(" { self.closers[at].map(|close| close + 1) } else { None }
-    }
-
-    fn symbol(&mut self, at: usize) -> (&'a str, usize) {
-        let (text, next) = (self.text(at), at + 1);
-        match (text.as_bytes(), self.closers[at]) {
-            ([b'['], Some(close)) if self.text(next) == "[" => return ("", close + 1),
-            ([b'{'], close) => {
-                self.braces += 1;
-                if let Some(close) = close.filter(|close| close - at > LONGEST_TABLE)
-                    && matches!(self.before(at), "=" | "]")
-                    && self.tokens[next..close].iter().all(|token| token.kind != Kind::Word)
-                {
-                    self.ahead.insert(next, ("\"\"", close));
-                }
-            }
-            ([b'}'], _) => self.braces -= 1,
-            // GNU's `case 1 ... 9`.
-            ([b'.', b'.', b'.'], _)
-                if self.is(next, Kind::Number) || self.is(next, Kind::Character) =>
-            {
-                return ("-", next);
-            }
-            ([b'.', b'*'] | [b'-', b'>', b'*'], _) => return ("%", next),
-            // The grammars read `-a++` as `(-a)++`, but give a member the right precedence.
-            ([b'+', b'+'] | [b'-', b'-'], _) if self.is_postfix(at) => return (". x", next),
-            ([b'*'], _) if self.starts_old_style_definition(next) => return ("", next),
-            _ => {}
-        }
-        (text, next)
-    }
-
-    fn word(&mut self, at: usize) -> (&'a str, usize) {
-        let (word, next) = (self.text(at), at + 1);
-        let group = self.after_group(next);
-        if let Some(keyword) = keyword(word, self.cxx) {
-            return (keyword, next);
-        }
-        let spelling = match (word, group) {
-            (
-                "__attribute__" | "__attribute" | "__declspec" | "_Alignas" | "alignas",
-                Some(end),
-            )
-            | ("_Static_assert" | "static_assert", Some(end)) => return ("", end),
-            ("asm" | "__asm" | "__asm__", _) => {
-                let open = (next..next + 4).find(|&index| !self.is(index, Kind::Word));
-                match open.and_then(|open| self.after_group(open)) {
-                    Some(end) => return ("", end),
-                    None => "x",
-                }
-            }
-            ("typeof" | "__typeof" | "__typeof__" | "typeof_unqual" | "_Atomic", Some(end)) => {
-                return ("int", end);
-            }
-            ("decltype" | "__decltype", Some(end)) if self.cxx => {
-                return (if self.text(end) == "::" { "x" } else { "int" }, end);
-            }
-            (
-                "__builtin_offsetof"
-                | "__builtin_types_compatible_p"
-                | "_Alignof"
-                | "__alignof"
-                | "__alignof__"
-                | "alignof",
-                Some(end),
-            ) => return ("0", end),
-            ("__builtin_va_arg", Some(end)) => {
-                if let Some(comma) = (next..end).find(|&index| self.text(index) == ",") {
-                    self.ahead.insert(comma, ("", end - 1));
-                }
-                "x"
-            }
-            // Or `sizeof (T) * n` may be read as the size of a cast.
-            ("sizeof", Some(end)) if matches!(self.text(end), "*" | "&" | "&&" | "+" | "-") => {
-                self.ahead.insert(end - 1, ("))", end));
-                "(sizeof"
-            }
-            ("sizeof", _) => word,
-            // The grammar has `throw` only as a statement.
-            ("throw", _) if self.cxx && matches!(self.before(at), "?" | "(" | ",") => "*",
-            ("throw", _) if self.cxx => word,
-            ("new", _) if self.cxx => {
-                self.drop_stars(group.unwrap_or(next));
-                word
-            }
-            ("_Atomic" | "__extension__" | "_Noreturn" | "_Thread_local" | "__thread", _) => "",
-            ("__restrict" | "__restrict__", _) if matches!(self.before(at), "&" | "&&") => "",
-            ("__restrict" | "__restrict__", _) => "const",
-            ("final" | "override", _) if self.cxx && self.is_virtual_specifier(at) => "",
-            (_, Some(_)) if self.lacks_return_type(at) => "int x",
-            _ => "x",
-        };
-        (spelling, next)
-    }
-
-    fn is_postfix(&self, at: usize) -> bool {
-        match self.before(at) {
-            "]" => !self.is(at + 1, Kind::Word),
-            ")" => !self.is(at + 1, Kind::Word) && !matches!(self.text(at + 1), "(" | "*" | "::"),
-            word => {
-                self.is(at.wrapping_sub(1), Kind::Word)
-                    && !self.is(at + 1, Kind::Word)
-                    && keyword(word, self.cxx).is_none()
-                    && !matches!(word, "sizeof" | "throw")
-            }
-        }
-    }
-
-    /// The grammar has no `char *f(s) char *s; { ... }`, but a function's result is not kept.
-    fn starts_old_style_definition(&self, mut at: usize) -> bool {
-        if self.cxx || self.braces != 0 {
-            return false;
-        }
-        at += self.tokens[at..].iter().take(4).take_while(|token| token.text == "*").count();
-        self.is(at, Kind::Word)
-            && self.after_group(at + 1).is_some_and(|end| {
-                self.is(end, Kind::Word)
-                    && !self.text(end).starts_with("__")
-                    && self.text(end) != "asm"
-            })
-    }
-
-    /// The grammar has no `new T*[n]`.
-    fn drop_stars(&mut self, mut at: usize) {
-        while self.is(at, Kind::Word) || self.text(at) == "::" {
-            at += 1;
-            if self.text(at) == "<" {
-                at = angle_closer(self.tokens, at).map_or(at, |close| close + 1);
-            }
-        }
-        let stars = self.tokens[at..].iter().take_while(|token| token.text == "*").count();
-        if stars > 0 {
-            self.ahead.insert(at, ("", at + stars));
-        }
-    }
-
-    fn is_virtual_specifier(&self, at: usize) -> bool {
-        matches!(self.text(at.wrapping_sub(2)), "class" | "struct")
-            && matches!(self.text(at + 1), "{" | ":")
-            || matches!(self.before(at), ")" | "const" | "noexcept" | "final" | "override")
-                && matches!(self.text(at + 1), "{" | ";" | "=" | "final" | "override")
-    }
-
-    /// Old C's `main() { ... }`.
-    fn lacks_return_type(&self, at: usize) -> bool {
-        !self.cxx
-            && self.braces == 0
-            && (matches!(self.before(at), ";" | "}" | "static" | "extern")
-                || at == 0 && self.text(self.tokens.len() - 1) == "}")
-    }
-}
-
-/// The spelling of a keyword that needs no context.
-fn keyword(word: &str, cxx: bool) -> Option<&str> {
-    Some(match word {
-        "auto" | "break" | "case" | "char" | "const" | "continue" | "default" | "do" | "double"
-        | "else" | "enum" | "extern" | "float" | "for" | "goto" | "if" | "inline" | "int"
-        | "long" | "register" | "return" | "short" | "signed" | "static" | "struct" | "switch"
-        | "typedef" | "union" | "unsigned" | "void" | "volatile" | "while" | "_Generic" => word,
-        "_Bool" | "__int128" | "__auto_type" => "int",
-        "_Complex" | "__complex__" | "__const" | "__volatile" | "__volatile__" => "const",
-        "__inline" | "__inline__" => "inline",
-        "__signed" | "__signed__" => "signed",
-        "__real" | "__real__" | "__imag" | "__imag__" => "*",
-        "__null" => "0",
-        "restrict" if !cxx => "const",
-        _ if !cxx => return None,
-        "catch" | "class" | "co_await" | "co_return" | "co_yield" | "concept" | "consteval"
-        | "constexpr" | "constinit" | "delete" | "explicit" | "friend" | "mutable"
-        | "namespace" | "noexcept" | "operator" | "private" | "protected" | "public"
-        | "requires" | "template" | "this" | "thread_local" | "try" | "typename" | "using"
-        | "virtual" => word,
-        "bool" | "wchar_t" | "char8_t" | "char16_t" | "char32_t" => "int",
-        "true" | "false" | "nullptr" => "0",
-        _ => return Some(operator(word)).filter(|&symbol| symbol != word),
-    })
-}
-
-/// The symbol for an operator that C++ also has a word for.
-pub(super) fn operator(text: &str) -> &str {
-    match text {
-        "and" => "&&",
-        "or" => "||",
-        "not" => "!",
-        "not_eq" => "!=",
-        "bitand" => "&",
-        "bitor" => "|",
-        "xor" => "^",
-        "compl" => "~",
-        "and_eq" => "&=",
-        "or_eq" => "|=",
-        "xor_eq" => "^=",
-        _ => text,
     }
 }

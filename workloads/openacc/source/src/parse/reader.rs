@@ -1,14 +1,16 @@
 //! The state of one pass over a file, and what every part of the lowering needs of it.
 
 use std::mem;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use tree_sitter::{Node, Parser};
 
-use super::outline::{Outline, Readings};
+use super::outline::Outline;
 use super::routines::{Definition, FunctionKey, Routine};
 use super::scan::{Pragma, SystemHeaders};
 use super::scopes::{ScopeId, ScopeKind, Scopes};
+use super::spelling::Readings;
 use super::tokens::{Kind, Path, Token, text_at};
 use crate::{Directive, Expr, Gap, GapKind, Language, Span, Unit, Variable, VariableId};
 
@@ -44,6 +46,8 @@ pub(super) struct Reader<'a> {
     /// What `headers` said of each name that may be a type.
     pub system_types: HashMap<&'a str, bool>,
     pub outline: Outline<'a>,
+    /// The index in the file of the outline's first token.
+    pub first_token: usize,
     pub scopes: Scopes<'a>,
     /// The members of each class, by the name in its type.
     pub records: HashMap<String, ScopeId>,
@@ -88,6 +92,7 @@ impl<'a> Reader<'a> {
             headers,
             system_types: HashMap::default(),
             outline: Outline::default(),
+            first_token: 0,
             scopes: Scopes::new(),
             records: HashMap::default(),
             open_class: None,
@@ -107,13 +112,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn file(&mut self, tokens: &'a [Token<'a>]) {
-        self.outline = Outline::new(tokens, self.cxx, self.readings, ["", ""]);
-        let Some(tree) = self.parser.parse(&self.outline.text, None) else { return };
-        self.members(tree.root_node(), None);
-        let is_sound = !tree.root_node().has_error();
-        self.outer_directives(tokens.len()..tokens.len() + 1, is_sound);
-        self.end_routine();
+    /// Parses and reads some of the file's tokens on their own, so that an error in them cannot spread.
+    pub fn chunk(&mut self, file: &'a [Token<'a>], range: Range<usize>) {
+        self.first_token = range.start;
+        self.outline = Outline::new(&file[range], self.cxx, self.readings, ["", ""]);
+        if let Some(tree) = self.parser.parse(&self.outline.text, None) {
+            self.members(tree.root_node(), None);
+        }
+        self.first_token = 0;
     }
 
     pub fn finish(mut self, unit: &mut Unit) {

@@ -240,3 +240,31 @@ impl<'a> Path<'a> {
         self.rooted || self.names.len() > 1
     }
 }
+
+/// Whether `&&` or `||` joins two operands between the `<` at `open` and its `>`.
+pub(super) fn joins_comparisons(tokens: &[Token], open: usize) -> bool {
+    let close = angle_closer(tokens, open).unwrap_or(open);
+    let mut depth = 0;
+    tokens[open..close].windows(2).any(|pair| {
+        depth += nesting(&pair[0]);
+        depth == 0 && matches!(operator(pair[0].text), "&&" | "||") && pair[1].text != ","
+    })
+}
+
+/// The symbol for an operator that C++ also has a word for.
+pub(super) fn operator(text: &str) -> &str {
+    match text {
+        "and" => "&&",
+        "or" => "||",
+        "not" => "!",
+        "not_eq" => "!=",
+        "bitand" => "&",
+        "bitor" => "|",
+        "xor" => "^",
+        "compl" => "~",
+        "and_eq" => "&=",
+        "or_eq" => "|=",
+        "xor_eq" => "^=",
+        _ => text,
+    }
+}

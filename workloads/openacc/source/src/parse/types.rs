@@ -47,6 +47,8 @@ pub(super) struct Specifiers<'a> {
     pub base: Qualified,
     /// The scope of the type's members.
     pub members: Option<ScopeId>,
+    /// Constructors and deduction guides have none.
+    pub has_type: bool,
     /// The keywords, such as `static`.
     words: Vec<&'a str>,
 }
@@ -102,7 +104,7 @@ impl<'a> Reader<'a> {
         {
             *bytes = bytes.saturating_mul(2);
         }
-        Specifiers { base, members, words }
+        Specifiers { base, members, has_type: field(declaration, "type").is_some(), words }
     }
 
     pub fn type_specifier(&mut self, node: Node) -> (Qualified, Option<ScopeId>) {
