@@ -58,7 +58,8 @@ impl Polynomial {
     }
 
     pub fn minus(&self, other: &Self) -> Option<Self> {
-        self.plus(&other.times(&Self::from(-1))?)
+        let negated = other.terms().map(|(factors, by)| Some((factors.into(), by.checked_neg()?)));
+        Self::sum(self.terms.clone().into_iter().map(Some).chain(negated))
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {
@@ -95,6 +96,10 @@ impl Polynomial {
 
     /// With each variable replaced by what `value` gives for it.
     pub fn substitute(&self, value: impl Fn(VariableId) -> Option<Self>) -> Option<Self> {
+        let kept = |id| value(id).is_some_and(|it| it.terms().eq([([id].as_slice(), 1)]));
+        if self.variables().all(kept) {
+            return Some(self.clone());
+        }
         self.terms().try_fold(Self::default(), |sum, (factors, coefficient)| {
             let mut factors = factors.iter();
             let term =
@@ -106,6 +111,10 @@ impl Polynomial {
     /// The least value that it takes while every variable is `floor` or more, if it can be shown
     /// to rise with each of them from there. At a floor of 2, `n * n - n` has the least value 2.
     pub fn least(&self, floor: i128) -> Option<i128> {
+        // Most comparisons end here.
+        if self.terms().filter(|(factors, _)| !factors.is_empty()).all(|(_, by)| by < 0) {
+            return self.constant();
+        }
         let shifted = self.substitute(|id| Self::from(id).plus(&floor.into()))?;
         let rises = shifted.terms().all(|(factors, by)| factors.is_empty() || by > 0);
         rises.then(|| shifted.terms.get([].as_slice()).copied().unwrap_or(0))

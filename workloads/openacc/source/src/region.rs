@@ -64,7 +64,7 @@ impl<'a> Region<'a> {
     }
 
     /// Whether it tests for separate memory: it does nothing but store a constant in a single
-    /// element that an `enter data copyin` of its function names. The host then reads its own,
+    /// element that a `copyin` of its function names. The host then reads its own,
     /// stale copy on purpose.
     pub fn is_probe(&self) -> bool {
         self.probe
@@ -92,7 +92,7 @@ impl Unit {
 struct Search<'a> {
     unit: &'a Unit,
     enclosing: Vec<&'a Directive>,
-    /// The variables of which this function has entered one element so far.
+    /// The variables of which this function has copied in one element so far.
     singles: HashSet<VariableId>,
     regions: Vec<Region<'a>>,
 }
@@ -101,6 +101,12 @@ impl<'a> Search<'a> {
     fn visit(&mut self, function: &'a Function, statement: &'a Stmt) {
         let outer = self.enclosing.len();
         if let StmtKind::Acc { directive, body } = &statement.kind {
+            if directive.compute().is_none() {
+                let copied =
+                    directive.data_items().filter(|(action, _)| *action == DataAction::CopyIn);
+                self.singles
+                    .extend(copied.filter(|(_, it)| is_single(it)).filter_map(|(_, it)| it.root));
+            }
             if let (Some(compute), Some(body)) = (directive.compute(), body) {
                 let mut region = Region {
                     function,
@@ -119,12 +125,6 @@ impl<'a> Search<'a> {
                 // It holds to the end of the block around it.
                 DirectiveKind::Declare => return self.enclosing.push(directive),
                 DirectiveKind::Data => self.enclosing.push(directive),
-                DirectiveKind::EnterData => self.singles.extend(
-                    directive
-                        .data_items()
-                        .filter(|(action, item)| *action == DataAction::CopyIn && is_single(item))
-                        .filter_map(|(_, item)| item.root),
-                ),
                 _ => {}
             }
         }

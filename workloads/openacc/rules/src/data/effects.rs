@@ -29,7 +29,7 @@ impl<'a> Context<'a> {
         let mut walker = Walker::new(self);
         let changes = value.mentions().into_iter().filter(|mention| mention.usage.writes());
         walker.changed = changes.map(|mention| mention.variable).collect();
-        walker.expression(value, target.map_or(Use::Read, |id| walker.initialising(id)));
+        walker.expression(value, target.map_or(Use::Tested, |id| walker.initialising(id)));
         walker.effects
     }
 
@@ -303,8 +303,13 @@ impl<'a, 'c> Walker<'a, 'c> {
             };
             let usage = match (target, usage) {
                 _ if by_reference => Use::Bound(Some(call)),
-                // It may give the address back, as `memcpy` does.
-                (Callee::System(name), Use::Kept) if !name.starts_with("acc_") => Use::Kept,
+                // It may give the address back, as `memcpy` does, or the device's, as `acc_copyin` does.
+                (Callee::System(_), Use::Kept) => Use::Kept,
+                (Callee::System(name), Use::Read | Use::Passed(_) | Use::Bound(_))
+                    if name.starts_with("acc_") =>
+                {
+                    Use::Kept
+                }
                 _ => Use::Passed(call),
             };
             self.expression(argument, usage);

@@ -31,6 +31,9 @@ impl Interval {
     }
 
     fn precedes(&self, other: &Self) -> bool {
+        if let (Some(last), Some(first)) = (self.last.constant(), other.first.constant()) {
+            return last < first;
+        }
         let gap = other.first.minus(&self.last).and_then(|gap| gap.least(0));
         gap.is_some_and(|gap| gap > 0)
     }
@@ -45,7 +48,10 @@ impl Interval {
 
 /// Sizes that are not known are taken to be past the first few, where stencils degenerate.
 fn at_most(small: &Polynomial, large: &Polynomial) -> bool {
-    large.minus(small).and_then(|gap| gap.least(4)).is_some_and(|gap| gap >= 0)
+    if let (Some(small), Some(large)) = (small.constant(), large.constant()) {
+        return small <= large;
+    }
+    small == large || large.minus(small).and_then(|gap| gap.least(4)).is_some_and(|gap| gap >= 0)
 }
 
 /// The least interval that holds them all.
@@ -161,6 +167,9 @@ fn reach(subscript: &Polynomial, sweeps: &[Sweep]) -> Option<(Interval, bool)> {
     let mut reached = Interval::point(subscript.clone());
     let mut strides = Vec::new();
     for Sweep { index, values } in sweeps.iter().rev() {
+        if reached.variables().all(|id| id != *index) {
+            continue;
+        }
         let end = |end: &Polynomial, upper: bool| {
             let (slope, rest) = end.linear_in(*index)?;
             let rises = at_most(&0.into(), &slope);

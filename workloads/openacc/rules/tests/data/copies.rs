@@ -7,7 +7,8 @@ use crate::{expect, expect_in, expect_in_main};
 #[test]
 fn reads_of_the_wrong_copy_are_errors() {
     expect_in_main(&[
-        "#pragma acc parallel loop copyout(a[0:n])
+        "if (a) s = 1;
+         #pragma acc parallel loop copyout(a[0:n])
          EACH a[i] += 1; // error wrong-data-clause",
         "#pragma acc data copy(a[0:n])
          {
@@ -107,6 +108,11 @@ fn correct_movements_draw_nothing() {
              #pragma acc exit data copyout(a[0:n])
          }
          s = a[0];",
+        "double *there = (double *)acc_create(a, n * 8);
+         #pragma acc parallel loop deviceptr(there)
+         EACH there[i] = 1;
+         #pragma acc exit data copyout(a[0:n])
+         s = a[0];",
         "#pragma acc data create(a[0:n]) if(argc > 2)
          #pragma acc parallel loop copy(a[0:n])
          EACH a[i]++;",
@@ -132,7 +138,7 @@ fn doubts_are_warnings() {
          #pragma acc enter data copyin(probe[0:1])
          #pragma acc parallel present(probe[0:1])
          { probe[0] = 0; }
-         s = probe[0];
+         s = probe[0]; // warning wrong-data-clause
          #pragma acc exit data delete(probe[0:1])
          #pragma acc parallel loop copyin(a[0:n])
          EACH a[i] = 1;

@@ -62,8 +62,8 @@ impl<'a> Flow<'a, '_> {
         let at = regions.binary_search_by_key(&directive.span, |region| region.directive.span).ok();
         let region = at.map(|at| &regions[at]);
         let (mut requests, bare) = self.requests(directive);
-        let effects = region.map(|region| self.context.effects(region.body));
-        if let Some((region, effects)) = region.zip(effects.as_ref()) {
+        let effects = at.map(|at| &self.effects[at]);
+        if let Some((region, effects)) = region.zip(effects) {
             if optional {
                 region.variables.iter().for_each(|variable| self.lose(variable.id));
             }
@@ -71,7 +71,7 @@ impl<'a> Flow<'a, '_> {
         }
         requests.iter().for_each(|request| self.map(request, Count::Structured, queue));
         self.check_requests(directive, &requests);
-        match region.zip(effects.as_ref()) {
+        match region.zip(effects) {
             Some((region, effects)) => self.on_device(region, effects, queue),
             None => body.into_iter().for_each(|body| self.statement(body)),
         }
@@ -107,10 +107,15 @@ impl<'a> Flow<'a, '_> {
             Copy, CopyIn, CopyOut, Create, Delete, Present, UpdateDevice, UpdateSelf,
         };
         let (mut requests, mut bare) = (Vec::<Request>::new(), Vec::new());
+        let followed: &[_] = match directive.kind {
+            DirectiveKind::EnterData => &[CopyIn, Create],
+            DirectiveKind::ExitData => &[CopyOut, Delete],
+            DirectiveKind::Update => &[UpdateDevice, UpdateSelf],
+            _ => &[Copy, CopyIn, CopyOut, Create, Present],
+        };
         for clause in &directive.clauses {
             let ClauseKind::Data { action, zero, items } = &clause.kind else { continue };
-            let followed =
-                [Copy, CopyIn, CopyOut, Create, Delete, Present, UpdateDevice, UpdateSelf];
+
             // The old spellings say that the data may well be present.
             let hedged = clause.name.starts_with('p') && matches!(action, Create | CopyOut);
             for item in items {

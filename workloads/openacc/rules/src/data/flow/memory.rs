@@ -129,7 +129,8 @@ impl<'a> Flow<'a, '_> {
         if spared || flaw.footprint.is_apart_from(read) || !(proven || flaw.everywhere) {
             return;
         }
-        let certain = proven && sure && flaw.sure && own && trusted && !self.context.has_probe;
+        let intended = self.context.has_probe && flaw.cause != Cause::Unset;
+        let certain = proven && sure && flaw.sure && own && trusted && !intended;
         let (mapped, at) = (flaw.site, access.span);
         let (kind, at) = match (flaw.cause, side) {
             (Cause::Unset, Side::Device) => {
@@ -144,13 +145,7 @@ impl<'a> Flow<'a, '_> {
             }
             (Cause::Dropped(write), _) => (FaultKind::ResultDropped { write, mapped }, at),
         };
-        // A probe's own stale read is its purpose.
-        let probed = |write| {
-            self.context.regions.iter().any(|it| it.is_probe() && it.body.span.contains(write))
-        };
-        if !matches!(flaw.cause, Cause::Written(write) | Cause::Dropped(write) if probed(write)) {
-            self.fault(access.root, at, certain, kind);
-        }
+        self.fault(access.root, at, certain, kind);
         // One report is enough, unless a later read could make it certain.
         if let Some(datum) = self.datum(access.root).filter(|_| sure && proven) {
             *datum.flaw(side) = None;

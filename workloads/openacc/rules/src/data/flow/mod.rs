@@ -20,6 +20,7 @@ use skerry_openacc_source::{
     ClauseKind, DataAction, DirectiveKind, ExprKind, Function, Polynomial, Span, VariableId,
 };
 
+use super::access::Effects;
 use super::footprint::Footprint;
 use crate::Context;
 pub(crate) use fault::{Ending, Fault, FaultKind, Site, Spelling, User};
@@ -27,6 +28,12 @@ use state::{Datum, Origin, State, Time};
 
 struct Flow<'a, 'c> {
     context: &'c Context<'a>,
+    /// Those of each region.
+    effects: &'c [Effects<'a>],
+    /// The variables outside functions that an initialiser gives a second name.
+    aliased: Vec<VariableId>,
+    /// The pointers that a `declare` names, whatever they point to.
+    declared: HashSet<VariableId>,
     state: State,
     faults: Vec<Fault>,
     /// The calls being followed, outermost first.
@@ -82,8 +89,16 @@ pub(crate) fn faults(context: &Context) -> Vec<Fault> {
     if directives.is_empty() && routines.is_empty() {
         return Vec::new();
     }
+    let effects: Vec<_> = context.regions.iter().map(|it| context.effects(it.body)).collect();
+    let initials = unit.variables.iter().filter_map(|variable| variable.initial.as_ref());
+    let named = initials.flat_map(|initial| initial.mentions()).map(|mention| mention.variable);
+    let declares = directives.iter().filter(|it| it.kind == DirectiveKind::Declare);
+    let declared = declares.flat_map(|it| it.data_items()).filter_map(|(_, item)| item.root);
     let mut flow = Flow {
         context,
+        effects: &effects,
+        aliased: named.filter(|id| !unit[*id].constant).collect(),
+        declared: declared.collect(),
         state: State::unreachable(),
         faults: Vec::new(),
         stack: Vec::new(),
@@ -120,10 +135,7 @@ impl<'a> Flow<'a, '_> {
         let unit = self.context.unit;
         let main = root.name == "main" && !root.method;
         self.state = State::new(if main { Origin::Own } else { Origin::Foreign });
-        for initial in unit.variables.iter().filter_map(|variable| variable.initial.as_ref()) {
-            let named = initial.mentions().into_iter().map(|mention| mention.variable);
-            named.filter(|id| !unit[*id].constant).for_each(|id| self.state.lose(id));
-        }
+        self.aliased.iter().for_each(|id| self.state.lose(*id));
         for directive in unit.directives.iter().filter(|it| it.kind == DirectiveKind::Declare) {
             for (action, item) in directive.data_items() {
                 let plain = matches!(action, DataAction::Create | DataAction::CopyIn);
@@ -173,10 +185,8 @@ impl<'a> Flow<'a, '_> {
 
     fn lose_everything(&mut self) {
         self.state = State::new(Origin::Lost);
-        let unit = self.context.unit;
-        let on_stack = |span| self.stack.iter().any(|function| function.span.contains(span));
-        for id in (0..unit.variables.len()).map(VariableId).filter(|id| on_stack(unit[*id].span)) {
-            self.state.lose(id);
+        for function in &self.stack {
+            function.body.mentions().iter().for_each(|mention| self.state.lose(mention.variable));
         }
     }
 

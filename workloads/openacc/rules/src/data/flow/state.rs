@@ -47,7 +47,7 @@ pub(super) struct Mapping {
     pub dynamic: u32,
     /// Whether a `declare`, or code out of sight, keeps it there whatever the counts.
     pub held: bool,
-    /// The latest clause that would have copied it in, had it not been present.
+    /// The latest clause that would have given it values, had it not been present.
     pub unused: Option<Site>,
     /// Whether the device may have written it.
     pub written: bool,
@@ -118,6 +118,13 @@ impl Datum {
         *flaw = flaw.take().and_then(|flaw| {
             Some(Flaw { footprint: flaw.footprint.beyond(mended)?, everywhere: false, ..flaw })
         });
+    }
+
+    fn is_blank(&self) -> bool {
+        self.mapping.is_none()
+            && self.on_host.is_none()
+            && self.queued.is_empty()
+            && self.bare.is_none()
     }
 
     fn footprints(&mut self) -> impl Iterator<Item = &mut Footprint> {
@@ -228,8 +235,13 @@ impl State {
                 let theirs = other.data.remove(&id).unwrap_or_else(|| other.untouched(unit, id));
                 (id, own.join(theirs))
             });
-            self.data = joined.collect();
+            let joined: Vec<_> = joined.collect();
             self.outside = self.outside.max(other.outside);
+            // Every branch copies the state, so what says nothing is dropped.
+            let says = |(id, datum): &(VariableId, Datum)| {
+                !datum.is_blank() || datum.origin != self.untouched(unit, *id).origin
+            };
+            self.data = joined.into_iter().filter(says).collect();
         }
     }
 }

@@ -55,10 +55,8 @@ impl<'a> Flow<'a, '_> {
                 self.continues.join(unit, state);
             }
             StmtKind::Goto(_) => drop(self.jump()),
-            StmtKind::Return(value) => {
-                if let Some(value) = value {
-                    self.on_host(&self.context.effects_of(value, None));
-                }
+            StmtKind::Return(_) => {
+                self.on_host(&self.context.effects(statement));
                 self.leave(statement.span);
             }
             StmtKind::Acc { directive, body } => self.directive(directive, body.as_deref()),
@@ -106,7 +104,7 @@ impl<'a> Flow<'a, '_> {
         self.abandon(id, value.span, Ending::Replaced);
         let shared = self.targets.values().any(|target| *target == id);
         let origin = match &uncast(value).kind {
-            _ if shared || !is_followed(unit, id) => Origin::Lost,
+            _ if shared || self.declared.contains(&id) || !is_followed(unit, id) => Origin::Lost,
             ExprKind::New { .. } => Origin::Own,
             ExprKind::Call { callee, arguments } => match self.context.callees.of(callee) {
                 Callee::System("malloc" | "calloc" | "aligned_alloc") => Origin::Own,

@@ -78,7 +78,7 @@ impl Flow<'_, '_> {
             Count::Dynamic => mapping.dynamic += 1,
         }
         if !absent {
-            if copies && !implied {
+            if (copies || request.zero) && !implied {
                 mapping.unused = Some(*site);
             }
         } else if copies {

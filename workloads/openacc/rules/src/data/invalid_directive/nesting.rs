@@ -68,8 +68,10 @@ pub(super) fn check<'a>(
         context.device_functions.binary_search_by_key(&function.span, |it| it.span).is_ok();
     let routine = context.callees.routine(Callee::Defined(function));
     let scope = Scope {
-        // An operator is called with no name to go by.
-        on_device: called || function.name.starts_with("operator"),
+        // An operator is called with no name to go by, and a gap may be a compute construct.
+        on_device: called
+            || function.name.starts_with("operator")
+            || context.unit.gaps.iter().any(|gap| function.span.contains(gap.span)),
         routine: routine.and_then(|it| Some((nesting.levels(it).into_iter().max()?, it.span))),
         ..Scope::default()
     };
