@@ -15,27 +15,27 @@ pub(super) const RULE: Rule = Rule {
         device code in its own file calls it. For one that is only declared here, the compiler can \
         neither know that there is a device version nor which levels of parallelism it uses. It is a \
         warning, since a compiler may inline it across files. Functions from system headers draw none.",
-    faulty: r"double cbrt(double);
+    faulty: r"int abs(int);
 
 int main(void) {
     double a[100];
     #pragma acc parallel loop copyout(a)
     for (int i = 0; i < 100; i++)
-        a[i] = cbrt(8.0); // here
-    return a[99] < 1;
+        a[i] = abs(-i); // here
+    return a[99] != 99;
 }
 ",
     fix: "Put `#pragma acc routine seq`, or the level that it needs, before both the prototype and \
         the definition.",
     fixed: r"#pragma acc routine seq
-double cbrt(double);
+int abs(int);
 
 int main(void) {
     double a[100];
     #pragma acc parallel loop copyout(a)
     for (int i = 0; i < 100; i++)
-        a[i] = cbrt(8.0);
-    return a[99] < 1;
+        a[i] = abs(-i);
+    return a[99] != 99;
 }
 ",
 };
