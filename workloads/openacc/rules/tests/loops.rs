@@ -229,3 +229,13 @@ fn with_an_unknown_size_an_error_holds_for_every_large_size() {
     }
     assert!(errors > 30, "{errors} nests drew an error");
 }
+
+#[test]
+fn a_region_with_a_directive_that_was_not_read_is_not_judged() {
+    let text = format!(
+        "{HEAD}\n#pragma acc parallel num_gangs(4)\n{{\n#pragma acc lop gang\n\
+         for (i = 0; i < n; i++) a[i] += 1;\n}}\n}}\n"
+    );
+    let all = check(&Unit::parse(text.into_bytes(), Language::C), &Settings::default());
+    assert_eq!(all.iter().map(|it| it.rule.as_str()).collect::<Vec<_>>(), ["invalid-directive"]);
+}

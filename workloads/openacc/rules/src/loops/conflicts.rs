@@ -8,7 +8,7 @@ use skerry_openacc_source::{ClauseKind, Mode, ReductionOp, Span};
 use super::dependence::{Meeting, carried};
 use super::model::{Access, Action, Construct, Kernel, LoopId, Sharing};
 use super::spin::awaited;
-use super::syntax::{is_aggregate, quote};
+use super::syntax::{is_aggregate, loop_body, quote, same};
 use crate::context::Draft;
 
 /// Accesses to one variable are compared in pairs, so only this many distinct ones are.
@@ -149,7 +149,7 @@ pub(super) fn clash<'k>(
     mapped: bool,
 ) -> Option<Clash<'k>> {
     let (first, outer) = (*group.first()?, *nest.first()?);
-    let body = super::syntax::loop_body(kernel[outer].statement)?;
+    let body = loop_body(kernel[outer].statement)?;
     let scalar = first.path.is_empty() && !is_aggregate(&kernel.context.unit[first.root].ty);
     let temporary = kernel.opening_read(group, body.span).is_none();
     let (mut candidates, mut sure) = (distinct(group), true);
@@ -187,7 +187,9 @@ pub(super) fn clash<'k>(
         Some(op) if !kernel.varies(write, outer) => Fault::Reduction(op),
         _ if !reads => Fault::WriteWrite,
         _ if temporary && sure && !group.iter().any(drifts) => Fault::Scratch,
-        _ if scalar || (moves(write) && moves(other) && write.path != other.path) => {
+        _ if scalar
+            || (moves(write) && kernel.varies(other, outer) && write.path != other.path) =>
+        {
             Fault::Dependence
         }
         _ => Fault::ReadWrite,
@@ -202,7 +204,7 @@ fn agree(kernel: &Kernel, outer: LoopId, clash: &Clash) -> bool {
     let Some((value, other)) = clash.write.stored.zip(clash.other.stored) else { return false };
     let changing = kernel[outer].statement.mentions().into_iter().filter(|it| it.usage.writes());
     let changing: HashSet<_> = changing.map(|mention| mention.variable).collect();
-    super::syntax::same(value, other)
+    same(value, other)
         && value.mentions().iter().all(|mention| !changing.contains(&mention.variable))
 }
 

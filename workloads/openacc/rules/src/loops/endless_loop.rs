@@ -7,7 +7,7 @@ use skerry_openacc_source::{
 
 use super::Analysis;
 use super::spin::awaited;
-use super::syntax::{exit, is_harmless, is_pure, loop_body, may_bind, quote};
+use super::syntax::{callee_name, exit, is_harmless, is_pure, loop_body, may_bind, quote};
 use crate::context::Context;
 
 pub(super) const RULE: Rule = Rule {
@@ -129,8 +129,7 @@ impl Trip {
                 (self.calls, self.stores) = (true, true);
                 let ends =
                     ["exit", "_Exit", "_exit", "quick_exit", "abort", "longjmp", "__assert_fail"];
-                self.obscure |=
-                    super::syntax::callee_name(callee).is_some_and(|it| ends.contains(&it));
+                self.obscure |= callee_name(callee).is_some_and(|it| ends.contains(&it));
                 let bound = arguments
                     .iter()
                     .enumerate()

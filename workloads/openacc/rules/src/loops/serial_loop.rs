@@ -60,7 +60,7 @@ pub(super) fn check(analysis: &Analysis, findings: &mut Vec<Finding>) {
         variable.into_iter().fold(draft, |draft, id| draft.variable(id)).report(findings);
     };
     if let Some((id, obstacle)) = undirected(analysis).or_else(|| one_gang(kernel)) {
-        report(kernel[id].statement.span, obstacle);
+        return report(kernel[id].statement.span, obstacle);
     }
     for construct in kernel.constructs.iter().filter(|it| it.schedule.mode == Mode::Independent) {
         if let Some((id, obstacle)) =

@@ -1,7 +1,7 @@
 //! The rule `uninitialised-private`.
 
 use skerry_openacc_findings::{Finding, Rule, Severity};
-use skerry_openacc_source::{Directive, Item, Span, Type};
+use skerry_openacc_source::{Directive, Item, Language, Span, Type};
 
 use super::Analysis;
 use super::afterwards::read_after;
@@ -65,7 +65,7 @@ fn judge(kernel: &Kernel, owner: &Owner, item: &Item, findings: &mut Vec<Finding
     let (context, id) = (kernel.context, item.base.variable()?);
     let name = &context.unit[id].name;
     // A constructor may give an object its value.
-    let is_object = context.unit.language == skerry_openacc_source::Language::Cxx
+    let is_object = context.unit.language == Language::Cxx
         && matches!(context.unit[id].ty, Type::Record(_) | Type::Unknown);
     if is_object || (!item.ranges.is_empty() && is_handed_on(kernel, owner, item)) {
         return None;

@@ -26,6 +26,8 @@ pub(super) struct Collector<'a> {
     pub open_guards: Vec<GuardId>,
     /// As [`Schedule::of`] takes it.
     nested: bool,
+    /// The statement of the latest `loop` directive, which is taken to make several trips.
+    directed: Option<Span>,
     /// With a `goto`, the order of the text does not say what a variable holds.
     pub jumps: bool,
     /// The variables set so far, so that a branch's can be forgotten after it.
@@ -59,6 +61,7 @@ pub(super) fn kernel<'a>(
         open_loops: Vec::new(),
         open_guards: Vec::new(),
         nested: routine.is_some_and(|routine| routine.has(below_gang)),
+        directed: None,
         jumps,
         assigned: Vec::new(),
         atomic: None,
@@ -194,6 +197,7 @@ impl<'a> Collector<'a> {
         let (at, first_loop, nested) = (self.constructs.len(), self.loops.len(), self.nested);
         let span = statement.span;
         self.constructs.push(Construct { span, directive, schedule, loops: Vec::new() });
+        self.directed = Some(body.unbraced().span);
         self.nested |= schedule.mode != Mode::Sequential;
         self.statement(body);
         self.nested = nested;
@@ -242,19 +246,16 @@ impl<'a> Collector<'a> {
             self.count(id, &counted, &start);
         }
         // How far a loop gets is not known if it is not counted, or can be left early.
-        let endless = counted.is_none() && !matches!(statement.kind, StmtKind::ForEach { .. });
+        let open_ended = counted.is_none() && !matches!(statement.kind, StmtKind::ForEach { .. });
         let (before, after) = match &statement.kind {
-            _ if !endless => (None, None),
+            _ if !open_ended => (None, None),
             StmtKind::For { condition, step, .. } => (condition.as_ref(), step.as_ref()),
             StmtKind::DoWhile { condition, .. } => (None, Some(condition)),
             _ => (header.first().copied(), None),
         };
         before.into_iter().for_each(|condition| self.expression(condition, true));
-        let governed = self.constructs.last().is_some_and(|construct| {
-            construct.loops.is_empty()
-                && parent.is_none_or(|it| !construct.span.contains(self.loops[it.0].statement.span))
-        });
-        if (before.is_some() && !governed) || exit(body).is_some() {
+        let directed = self.directed == Some(statement.span);
+        if (before.is_some() && !directed) || exit(body).is_some() {
             let guard = self.unknown_guard(statement.span);
             self.open_guards.push(guard);
         }

@@ -151,7 +151,12 @@ impl<'a> Kernel<'a> {
         let regions = context.regions.iter().map(|region| (Some(region), region.function));
         let functions = context.unit.functions.iter();
         let routines = functions.filter(|it| it.routine.is_some() || has_orphan(&it.body));
+        // A directive that was not read may be the very one that makes the code right.
+        let whole = |span: Span| !context.unit.gaps.iter().any(|gap| span.contains(gap.span));
         let all = regions.chain(routines.map(|function| (None, function)));
+        let all = all.filter(|(region, function)| {
+            whole(region.map_or(function.span, |it| it.statement.span))
+        });
         all.map(|(region, function)| collect::kernel(context, region, function)).collect()
     }
 
