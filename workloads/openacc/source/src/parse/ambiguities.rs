@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::reader::{Cause, Reader, children, field};
 use super::scopes::{ScopeKind, Symbol};
 use super::spelling::Reading;
-use super::tokens::{Kind, Path, Token, joins_comparisons, span_of, text_at};
+use super::tokens::{Kind, Path, Token, closer, joins_comparisons, nesting, span_of, text_at};
 use super::types::{arithmetic, library_type};
 
 impl<'a> Reader<'a> {
@@ -141,6 +141,26 @@ impl<'a> Reader<'a> {
     pub fn settle_member(&mut self, name: &'a [Token<'a>]) {
         if text_at(name, 1) == "<" && joins_comparisons(name, 1) {
             self.correct(&name[1..], Reading::Less);
+        }
+    }
+
+    /// Corrects `T *p(q);`, which the grammar has only with braces.
+    pub fn settle_broken(&mut self, tokens: &[Token]) {
+        let mut depth = 0;
+        for (at, token) in tokens.iter().enumerate().take_while(|(_, token)| token.text != "=") {
+            if self.cxx
+                && depth == 0
+                && at >= 3
+                && token.text == "("
+                && tokens[at - 1].kind == Kind::Word
+                && matches!(tokens[at - 2].text, "*" | "&" | "&&" | "const" | "__restrict__")
+                && !matches!(tokens[0].text, "return" | "throw")
+                && closer(tokens, at)
+                    .is_some_and(|close| matches!(text_at(tokens, close + 1), ";" | ","))
+            {
+                self.correct(&tokens[at..], Reading::Initialiser);
+            }
+            depth += nesting(token);
         }
     }
 

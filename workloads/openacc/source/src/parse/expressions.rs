@@ -122,10 +122,9 @@ impl<'a> Reader<'a> {
         match self.scopes.resolve(&path) {
             Some(&Symbol::Variable(id)) if !path.generic => {
                 // A variable's name must do for it in a clause, wherever it is used.
-                let is_plain = !path.is_qualified()
-                    || self.variables[id.0].storage == Storage::Member
-                    || matches!(self.scopes.find(path.last()), Some(&Symbol::Variable(plain)) if plain == id);
-                if !is_plain {
+                let is_in_sight = || matches!(self.scopes.find(path.last()), Some(&Symbol::Variable(v)) if v == id);
+                let is_member = self.variables[id.0].storage == Storage::Member;
+                if path.is_qualified() && !is_member && !is_in_sight() {
                     self.variables[id.0].name = tokens.iter().map(|token| token.text).collect();
                 }
                 ExprKind::Variable(id)

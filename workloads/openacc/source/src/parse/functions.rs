@@ -126,8 +126,8 @@ impl<'a> Reader<'a> {
             .extend(function.map(|definition| Definition { key: Some(key), ..definition }));
     }
 
-    /// Reads a function, and reports what could not be read if it has directives. Returns nothing if
-    /// that leaves too little to check.
+    /// Reads a function. If too little of it can be read to check its directives, that is a gap,
+    /// and nothing is returned.
     fn own_function(
         &mut self,
         span: Span,
@@ -173,8 +173,10 @@ impl<'a> Reader<'a> {
         let mut ids = Vec::new();
         for parameter in list.map(children).unwrap_or_default() {
             // In C, `f(n)` has a parameter of the type `int`.
-            if !self.cxx
-                && matches!(self.tokens(parameter), [name] if name.kind == Kind::Word && name.text != "void")
+            if let [name] = self.tokens(parameter)
+                && !self.cxx
+                && name.kind == Kind::Word
+                && name.text != "void"
             {
                 ids.extend(self.declare_variable(parameter, INT.into(), Storage::Parameter));
                 continue;

@@ -112,11 +112,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Parses and reads some of the file's tokens on their own, so that an error in them cannot spread.
+    /// Parses and reads some of the file's tokens alone, so that an error in them cannot spread.
     pub fn chunk(&mut self, file: &'a [Token<'a>], range: Range<usize>) {
         self.first_token = range.start;
         self.outline = Outline::new(&file[range], self.cxx, self.readings, ["", ""]);
         if let Some(tree) = self.parser.parse(&self.outline.text, None) {
+            if tree.root_node().has_error() {
+                self.settle_broken(self.outline.tokens);
+            }
             self.members(tree.root_node(), None);
         }
         self.first_token = 0;

@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
         };
         match self.undeclared(&expression) {
             Some(name) => unread(format!(
-                "this directive was not checked, as no declaration of `{name}` in `{clause}` was found"
+                "no declaration of `{name}` in `{clause}` was found, so this is not checked"
             )),
             None => Ok(expression),
         }

@@ -14,6 +14,8 @@ pub(super) enum Reading {
     Type(usize),
     /// A `<` that opens no template arguments.
     Less,
+    /// A `(` that opens a variable's initialiser.
+    Initialiser,
 }
 
 /// By the offset of the first token.
@@ -63,6 +65,10 @@ impl<'a, 'r> Speller<'a, 'r> {
                     return ("long int", self.tokens.len().min(at + count));
                 }
                 Some(Reading::Less) => return ("<=", at + 1),
+                Some(Reading::Initialiser) => {
+                    self.ahead.extend(self.after_group(at).map(|end| (end - 1, ("}", end))));
+                    return ("{", at + 1);
+                }
                 None => {}
             }
         }
@@ -285,8 +291,9 @@ impl<'a, 'r> Speller<'a, 'r> {
     }
 
     fn is_virtual_specifier(&self, at: usize) -> bool {
-        matches!(self.text(at.wrapping_sub(2)), "class" | "struct")
-            && matches!(self.text(at + 1), "{" | ":")
+        self.before(at) == ">" && (self.text(at + 1) == "{" || self.text(at + 2) == "public")
+            || matches!(self.text(at.wrapping_sub(2)), "class" | "struct")
+                && matches!(self.text(at + 1), "{" | ":")
             || matches!(self.before(at), ")" | "const" | "noexcept" | "final" | "override")
                 && matches!(self.text(at + 1), "{" | ";" | "=" | "final" | "override")
     }

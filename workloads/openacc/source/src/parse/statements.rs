@@ -29,6 +29,7 @@ impl Reader<'_> {
     fn unreadable(&mut self, nodes: &[Node], tokens: Range<usize>) -> StmtKind {
         let span = self.outline.span_between(tokens.clone());
         let pragmas = &self.pragmas[self.pragmas_within(span)];
+        self.settle_broken(&self.outline.tokens[tokens.clone()]);
         let swallows = pragmas.iter().any(|pragma| pragma.directive.is_some());
         self.fault(span, Cause::Syntax, !swallows && self.is_complete(tokens));
         for &node in nodes.iter().filter(|node| node.kind() == "declaration") {

@@ -17,6 +17,7 @@ fn expressions_and_declarations_are_told_apart() {
         ("std::vector<real> w(n);", "Declare[w:vector](Other(n))"),
         ("std::pair<const real*, const int*> w = g();", "Declare[w:pair](Call(@g))"),
         ("std::size_t k(n), l{2};", "Declare[k:u64 l:u64](n, 2)"),
+        ("real &r(v[0]), *p(&r + 1);", "Declare[r:f64 p:*f64](Index(v, 0), Add(Address(r), 1))"),
         ("int g(real);", "Declare[]"),
         ("i = real(n) + unsigned(m);", "Assign(i, Add(Cast<f64>(n), Cast<u32>(m)))"),
         ("static_cast<const real*>(0);", "Cast<*f64>(0)"),

@@ -38,7 +38,8 @@ void f(int *p) {
 
 #[test]
 fn a_raw_string_may_hold_anything() {
-    let text = b"void f() {\r\n g(R\"x(\n#pragma acc no\n# 9 \"x\" 1 3\n)\" \xff)x\");\r\n#pragma acc wait\r\n}";
+    let text = b"void f() {\r\n g(R\"x(\n#pragma acc no\n# 9 \"x\" 1 3\n\
+        )\" \xff)x\");\r\n#pragma acc wait\r\n}";
     let unit = Unit::parse(text.to_vec(), Language::Cxx);
     let body = &unit.functions[0].body;
     assert_eq!(show::statement(&unit, body), "Block(Call(@g, Literal), #wait)");
