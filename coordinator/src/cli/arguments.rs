@@ -52,6 +52,13 @@ pub enum Command {
     Query(Box<super::query::Options>),
     /// List the new, open reports that may be duplicates, from the results of a triage job
     Digest(super::digest::Options),
+    /// Check an OpenACC program for wrong data clauses, races and hangs; it needs no GPU
+    Check(Box<super::check::Options>),
+    /// Stand before gcc in a build, so that the programs which it makes check their OpenACC
+    Launch(super::check::launch::Options),
+    /// What such a program runs at its end
+    #[command(name = super::check::launch::REPORT_RUN, hide = true)]
+    ReportRun { folder: PathBuf, events: PathBuf },
     /// Run a coordinator for workers and clients to connect to
     Serve(super::serve::Options),
     /// Make a coordinator's tokens, certificate and access files before its first start

@@ -1,6 +1,7 @@
 //! The command line: reads the arguments, runs one command, and chooses the exit status.
 
 mod arguments;
+mod check;
 mod digest;
 mod following;
 mod guard;
@@ -61,6 +62,15 @@ enum Error {
     Query(#[from] query::QueryError),
     #[error(transparent)]
     Index(#[from] skerry_workloads::triage::IndexError),
+    #[error(transparent)]
+    Check(#[from] skerry_workloads::openacc_check::CheckError),
+    #[error("there is no rule `{name}`. The nearest is `{nearest}`.")]
+    UnknownRule { name: String, nearest: &'static str },
+    #[error("{0} is an earlier result, which this would replace. Choose another output folder.")]
+    WouldReplace(String),
+    /// The command has said all there is to say.
+    #[error("it ended with status {status}.")]
+    Told { status: u8 },
     #[error("{0}.")]
     Io(#[from] io::Error),
     #[error(
@@ -101,6 +111,8 @@ impl Error {
             Self::Interrupted { signal } => 128 + signal,
             Self::JobFoundErrors => FOUND_ERRORS,
             Self::Client(error) if !error.is_bad_input() => FAILED,
+            Self::Told { status } => *status,
+            Self::Check(error) if !error.is_bad_input() => FAILED,
             Self::Import(error) if error.may_pass() => FAILED,
             Self::Worker(_) | Self::Io(_) | Self::Cancelled(_) => FAILED,
             _ => BAD_INPUT,
@@ -128,7 +140,9 @@ pub fn main(workloads: Workloads) -> ExitCode {
         outcome
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    console::note(format_args!("error: {error}"));
+    if !matches!(error, Error::Told { .. }) {
+        console::note(format_args!("error: {error}"));
+    }
     ExitCode::from(error.exit_status())
 }
 
@@ -145,6 +159,9 @@ async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
         Command::Select(options) => select::select(&options),
         Command::Query(options) => query::query(*options).await,
         Command::Digest(options) => digest::digest(&options),
+        Command::Check(options) => check::check(*options).await,
+        Command::Launch(options) => check::launch::launch(&options),
+        Command::ReportRun { folder, events } => check::launch::report_run(&folder, &events),
         Command::Serve(options) => serve::serve(&options, workloads).await,
         Command::Access(options) => guard::make_access(&options),
         Command::Jobs { remote } => jobs::list_jobs(&remote).await,

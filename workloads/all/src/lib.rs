@@ -1,6 +1,8 @@
 //! The one list of workloads, which both binaries use.
 
 use skerry_api::Workloads;
+/// What `coordinator check` and `coordinator launch` do.
+pub use skerry_openacc_check as openacc_check;
 /// What `coordinator select` does with the results of a minimise job.
 pub use skerry_selection as selection;
 /// What `coordinator query` and `coordinator digest` do with the results of a triage job.

@@ -30,7 +30,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// One run with no arguments, with gcc, and with the limits that suit this machine.
+    /// One run with no arguments, built by gcc on all cores.
     pub fn new(folder: PathBuf, files: Vec<String>) -> Self {
         Self {
             folder,
@@ -86,11 +86,9 @@ pub struct ProgramLimits {
 }
 
 impl Default for ProgramLimits {
-    /// Three quarters of the memory, so that a huge allocation fails and the machine does not.
+    /// A limit on the output alone, which is held in memory.
     fn default() -> Self {
-        let machine = rustix::system::sysinfo();
-        let memory = (machine.totalram as u64).saturating_mul(machine.mem_unit.into());
-        Self { memory_bytes: memory / 4 * 3, output_bytes: 256 << 20, file_bytes: 1 << 40 }
+        Self { memory_bytes: u64::MAX, output_bytes: 256 << 20, file_bytes: u64::MAX }
     }
 }
 
