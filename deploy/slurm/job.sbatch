@@ -213,8 +213,10 @@ run_job() {
         failed | cancelled) finish 3 ;;
         done)
             stop_workers 2
-            client fetch "$job" && finish 0
+            client fetch "$job"
             status=$?
+            # With 1, a check has found errors, and its results are written.
+            ((status > 1)) || finish "$status"
             [[ -n $stop ]] || ! alive "$server" || exit "$status"
             ;;
         *)

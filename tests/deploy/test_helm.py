@@ -151,6 +151,16 @@ def test_a_gpu_pool_scores_and_holds_only_the_workers_secret(host, namespace, sh
     assert "egress" not in inward and "ingress" not in outward
 
 
+def test_only_a_pool_that_asks_may_run_code_and_it_has_a_scratch_folder(namespace):
+    namespace.helm("install", "skerry", CHART, values={"pools": {"acc": {"allowExec": True}}})
+    found = {}
+    for deployment in namespace.get("deployments"):
+        [worker] = deployment["spec"]["template"]["spec"]["containers"]
+        has_scratch = any(mount["mountPath"] == "/tmp" for mount in worker["volumeMounts"])
+        found[deployment["metadata"]["name"]] = ("--allow-exec" in worker["args"], has_scratch)
+    assert found == {"skerry-cpu": (False, False), "skerry-acc": (True, True)}
+
+
 def test_a_new_install_finds_the_old_secrets_and_volume(namespace):
     def held():
         return secret(namespace, "skerry-client"), namespace.get("pvc")[0]["metadata"]["uid"]

@@ -86,6 +86,8 @@ poolDefaults:
   gpuResource: nvidia.com/gpu
   # Empty means cuda with GPUs, so that a pod whose GPUs fail is restarted, and otherwise cpu.
   device: ""
+  # Lets clients run any code in these pods, as OpenACC jobs need. The image must then have g++.
+  allowExec: false
   # Further flags of "worker run".
   args: []
   cacheGigabytes: 10

@@ -31,8 +31,8 @@ spec:
         {{- with $own.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
       annotations:
         checksum/access: {{ include "skerry.accessChecksum" (list $ "worker") | quote }}
-        # The cache is the only local data, and need not keep a node from being removed.
-        cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: cache
+        # Local data need not keep a node from being removed.
+        cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: cache{{ if $own.allowExec }},scratch{{ end }}
         {{- with $own.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "skerry.pod" (dict "root" $ "own" $own) | nindent 6 }}
@@ -48,6 +48,9 @@ spec:
             - --cache-size={{ int $own.cacheGigabytes }}G
             - --drain-time={{ int $own.drainSeconds }}s
             - --device={{ $own.device | default (ternary "cpu" "cuda" (empty $own.gpus)) }}
+            {{- if $own.allowExec }}
+            - --allow-exec
+            {{- end }}
             {{- range $own.args }}
             - {{ quote . }}
             {{- end }}
@@ -55,9 +58,15 @@ spec:
           volumeMounts:
             - {name: cache, mountPath: /var/cache/skerry}
             - {name: access, mountPath: /etc/skerry/access, readOnly: true}
+            {{- if $own.allowExec }}
+            - {name: scratch, mountPath: /tmp}
+            {{- end }}
       volumes:
         - {{ include "skerry.accessVolume" (list $ "worker") | nindent 10 | trim }}
         # The driver's compiled kernels go here too, and a pod that passes the limit is evicted.
         - name: cache
           emptyDir: {sizeLimit: {{ add $own.cacheGigabytes 2 }}Gi}
+        {{- if $own.allowExec }}
+        - {name: scratch, emptyDir: {}}
+        {{- end }}
 {{- end }}
