@@ -29,7 +29,10 @@ pub fn percent(progress: &Progress) -> u128 {
 pub fn pace(progress: &Progress) -> Option<String> {
     (progress.per_second > 0.0).then(|| {
         let left = progress.total.saturating_sub(progress.done) as f64 / progress.per_second;
-        let speed = work(progress.per_second.round() as u64, &progress.unit);
+        let speed = match progress.per_second {
+            slow @ ..0.995 => format!("{slow:.2} {}", progress.unit),
+            fast => work(fast.round() as u64, &progress.unit),
+        };
         format!("{speed} a second, {} left", time(left))
     })
 }

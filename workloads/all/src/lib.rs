@@ -13,4 +13,5 @@ pub const ALL: Workloads = Workloads(&[
     &skerry_similarity::Similarity,
     &skerry_triage::Triage,
     &skerry_minimise::Minimise,
+    &skerry_openacc::OpenAcc,
 ]);
