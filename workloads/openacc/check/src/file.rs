@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use skerry_openacc_dynamic::{COMPILE_FLAGS, Runtime, instrument};
-use skerry_openacc_findings::{Finding, Phase, Severity};
+use skerry_openacc_findings::{Finding, Place};
 use skerry_openacc_rules::{self as rules, Settings};
 use skerry_openacc_source::{Language, Unit};
 
@@ -70,7 +70,12 @@ impl<'a> Passage<'a> {
     fn steps(&mut self, object: Option<&Path>) -> Result<(), CheckError> {
         let Some(text) = self.preprocess()? else { return Ok(()) };
         let mut unit = Unit::parse(text, self.source.language);
-        if !unit.gaps.is_empty() && !self.compiles_plainly(&unit)? {
+        self.report.directives =
+            unit.text.split(|&byte| byte == b'\n').filter(is_directive).count();
+        // The parser tells only of trouble near directives, and a named file that has none may be
+        // no program at all.
+        let unvouched = self.report.directives == 0 && object.is_none() && !self.source.lenient;
+        if (unvouched || !unit.gaps.is_empty()) && !self.compiles_plainly(&unit)? {
             return Ok(());
         }
         let spelt = unit.lines.files.clone();
@@ -138,14 +143,12 @@ impl<'a> Passage<'a> {
         report.checked = true;
         report.findings = rules::check(unit, &Settings { device_memory: self.bench.device_memory });
         report.regions = rules::describe(unit);
-        report.directives = unit.text.split(|&byte| byte == b'\n').filter(is_directive).count();
         let main = unit.functions.iter().find(|it| it.name == "main" && !it.method);
         report.main = main.map(|main| unit.place(main.span));
         let own = unit.functions.iter().map(|function| unit.place(function.span).file);
         report.own_files = own.chain([report.name.clone()]).collect::<BTreeSet<_>>();
 
-        let overflows =
-            |it: &Finding| it.rule == DEVICE_MEMORY_RULE && it.severity == Severity::Error;
+        let overflows = |finding: &Finding| finding.rule == DEVICE_MEMORY_RULE;
         if report.findings.iter().any(overflows) {
             let on_this_machine = Settings { device_memory: self.bench.memory_bytes };
             let found = rules::check(unit, &on_this_machine).into_iter().find(overflows);
@@ -165,14 +168,8 @@ impl<'a> Passage<'a> {
             }
             Err(complaint) if self.compiles_plainly(unit)? => {
                 let (place, cause) = self.locate(&complaint);
-                let name = &self.report.name;
-                let message = format!(
-                    "`{name}` was not checked in a run: its instrumented build failed: {cause}"
-                );
-                let help = "see that the directives name only what is declared; \
-                            if they do, this is a limit of the checker";
-                let finding = unchecked::finding(Phase::Dynamic, place, message);
-                self.report.findings.push(unchecked::with_help(finding, help));
+                let finding = unchecked::not_instrumented(place, &self.report.name, &cause);
+                self.report.findings.push(finding);
             }
             Err(_) => return Ok(()),
         }
@@ -209,7 +206,7 @@ impl<'a> Passage<'a> {
         self.report.findings.push(finding);
     }
 
-    fn locate(&self, complaint: &Complaint) -> (skerry_openacc_findings::Place, String) {
+    fn locate(&self, complaint: &Complaint) -> (Place, String) {
         let (place, cause) = complaint.first();
         let mut place = place
             .filter(|place| !self.source.folder.join(&place.file).starts_with(self.bench.scratch));

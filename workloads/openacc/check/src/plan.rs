@@ -60,10 +60,8 @@ impl Plan {
         if plan.sources.is_empty() && plan.refused.is_empty() {
             return Err(CheckError::NoSources);
         }
-        // Such as -fopenmp or -m32, which the link needs too.
-        let common = plan.sources.iter().flat_map(|(source, _)| &source.line.words);
-        let common = common.filter(|word| matches!(word, Word::Flag(Role::Common, _)));
-        plan.link.words.extend(common.chain(&line.words).cloned());
+        let of_sources = plan.sources.iter().flat_map(|(source, _)| &source.line.words);
+        plan.link.words.extend(of_sources.filter(binds_the_link).chain(&line.words).cloned());
         Ok(plan)
     }
 
@@ -109,6 +107,11 @@ impl Plan {
             }
         }
     }
+}
+
+/// Whether objects that were compiled with this flag must be linked with it.
+fn binds_the_link(word: &&Word) -> bool {
+    matches!(word, Word::Flag(_, flag) if flag[0] == "-fopenmp" || flag[0].starts_with("--sysroot"))
 }
 
 /// What a closing `-x` among the flags says of the files, which come before it here.

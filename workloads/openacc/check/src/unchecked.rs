@@ -8,7 +8,20 @@ pub fn first_line(file: &str) -> Place {
 
 /// A file that was not read at all.
 pub fn file(place: Place, name: &str, cause: &str) -> Finding {
-    finding(Phase::Static, place, format!("`{name}` was not checked: {cause}"))
+    finding(Phase::Static, place, format!("`{}` was not checked: {cause}", short(name)))
+}
+
+/// A file that was read, but that no run can check.
+pub fn not_instrumented(place: Place, name: &str, cause: &str) -> Finding {
+    let what = "was not checked in a run, since its instrumented build failed";
+    let help = "see that the directives name only what is declared; \
+                if they do, this is a limit of the checker";
+    with_help(finding(Phase::Dynamic, place, format!("`{}` {what}: {cause}", short(name))), help)
+}
+
+/// A message stays as it is when its place is named from another folder.
+fn short(name: &str) -> &str {
+    name.rsplit('/').find(|part| !part.is_empty()).unwrap_or(name)
 }
 
 /// A run that could not be made.
@@ -20,7 +33,7 @@ pub fn cut_short(place: Place, cause: &str) -> Finding {
     finding(Phase::Dynamic, place, format!("the rest of a run was not checked: {cause}"))
 }
 
-pub fn finding(phase: Phase, place: Place, message: String) -> Finding {
+fn finding(phase: Phase, place: Place, message: String) -> Finding {
     Finding {
         rule: NOT_CHECKED.name.to_owned(),
         severity: Severity::Warning,
