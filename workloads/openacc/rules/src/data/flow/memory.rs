@@ -155,6 +155,8 @@ impl<'a> Flow<'a, '_> {
     fn write(&mut self, access: &Access, footprint: Footprint, sure: bool, side: Side) {
         let born = self.tick();
         let Some(datum) = self.datum(access.root) else { return };
+        let sets_both =
+            datum.flaw(side).as_ref().is_some_and(|it| matches!(it.cause, Cause::Written(_)));
         datum.mend(side, &footprint);
         let Some(mapping) = &mut datum.mapping else { return };
         mapping.written |= side == Side::Device;
@@ -163,6 +165,8 @@ impl<'a> Flow<'a, '_> {
         let wider =
             |old: &Flaw| !everywhere && (old.everywhere || old.footprint.covers(&footprint));
         let unset = |old: &Flaw| old.cause == Cause::Unset && old.everywhere && side == Side::Host;
+        // Programs set both copies to the same values, each on its own side.
+        let sure = sure && !sets_both;
         if !other.as_ref().is_some_and(|old| wider(old) || unset(old)) {
             let cause = Cause::Written(access.span);
             *other = Some(Flaw { cause, site, footprint, everywhere, sure, born });

@@ -120,7 +120,10 @@ impl Flow<'_, '_> {
                 Queue::Numbered(other) => own != DEFAULT_QUEUE && other != DEFAULT_QUEUE,
                 _ => true,
             });
-            let certain = self.trust(earlier.born)? && distinct && earlier.sure && touch.sure;
+            // Some implementations wait for the device before they free its memory.
+            let only_freed = user == User::Unmapping && !earlier.writes;
+            let certain =
+                self.trust(earlier.born)? && distinct && earlier.sure && touch.sure && !only_freed;
             Some((certain, earlier.operation, own.filter(|own| *own != DEFAULT_QUEUE)))
         });
         if let Some((certain, operation, queue)) = judged.max_by_key(|(certain, ..)| *certain) {
