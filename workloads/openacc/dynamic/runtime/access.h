@@ -17,12 +17,12 @@ struct range check_unmapped(struct range part, bool write, struct where);
 const struct name *name_at(uintptr_t at);
 
 /* The first byte at which a read takes in a value that was never set, or `size`. Fewer bytes than
-   a word are taken for padding, unless they are all that is read. */
+   a word are taken for padding, unless they are all of the `whole` read. */
 static inline size_t first_unset(const uint8_t *state, const uint8_t *value, size_t size,
-                                 uint8_t unset) {
+                                 size_t whole, uint8_t unset) {
     for (size_t i = 0, run = 0; i < size; i++) {
         run = (state[i] & unset) && (!value || value[i] == POISON) ? run + 1 : 0;
-        if (run == MIN(size, 8)) return i + 1 - run;
+        if (run == MIN(whole, 8)) return i + 1 - run;
     }
     return size;
 }

@@ -74,7 +74,7 @@ void skerry_wait_all(struct skerry_directive *);
 void skerry_width(struct skerry_directive *, int gangs, long count);
 /* Names an array, or with size 0 a pointer, that a region can see. */
 void skerry_name(struct skerry_directive *, const char *variable, skerry_address start,
-                 skerry_size size, int holds_records);
+                 skerry_size size, int holds_records, int only_read);
 void skerry_begin(struct skerry_directive *);
 void skerry_launch(struct skerry_directive *, void *frame);
 void skerry_close(struct skerry_directive **);

@@ -26,6 +26,7 @@ static struct mapping *holding(const struct piece *piece, bool *partly) {
         note(at_site(mapping->label.site), "`%s` is mapped here", mapping->label.text);
         help("map all of `%s` there, or name only what was mapped", label->text);
     }
+    if (*partly && !(piece->flags & SKERRY_IMPLICIT)) mapping->too_small = true;
     return *partly ? NULL : mapping;
 }
 

@@ -55,7 +55,7 @@ static void report_stale(const struct access *access, size_t offset, bool lost) 
 
 static void check_read(const struct access *access, uint8_t *state) {
     size_t size = size_of(access->part),
-           unset = first_unset(state, access->value, size, DEVICE_UNSET);
+           unset = first_unset(state, access->value, size, size, DEVICE_UNSET);
     const uint8_t *host = access->mapping ? seen_side(access->mapping, access->part.start) : NULL;
     if (unset < size) {
         report_unset(access, unset);
@@ -113,8 +113,12 @@ static bool locate(struct access *access) {
         access->whole = access->local->range;
     } else {
         const struct name *name = name_at(at);
-        unmapped = (struct label){.variable = name ? name->variable : NULL};
-        access->label = name ? &unmapped : NULL;
+        if (name) {
+            unmapped = (struct label){.variable = name->variable,
+                                      .origin = name->range.start,
+                                      .element = size_of(access->part)};
+            access->label = &unmapped;
+        }
         return true;
     }
     access->part = common(access->part, access->whole);

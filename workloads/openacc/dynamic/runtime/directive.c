@@ -39,8 +39,9 @@ void skerry_width(struct skerry_directive *directive, int gangs, long count) {
 }
 
 void skerry_name(struct skerry_directive *directive, const char *variable, skerry_address start,
-                 size_t size, int holds_records) {
-    PUSH(directive->names, (struct name){variable, range_of(start, size), holds_records});
+                 size_t size, int holds_records, int only_read) {
+    PUSH(directive->names,
+         (struct name){variable, range_of(start, size), holds_records, only_read});
 }
 
 void skerry_begin(struct skerry_directive *directive) {

@@ -33,7 +33,7 @@ struct piece {
 struct name {
     const char *variable;
     struct range range;
-    bool holds_records;
+    bool holds_records, only_read;
 };
 
 struct skerry_directive {

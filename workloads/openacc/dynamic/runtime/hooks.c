@@ -1,7 +1,12 @@
 /* The hooks that -fsanitize=thread calls before each load and store. Most accesses end here. */
 
+/* Hidden, the other parts' variables are reached without a table. */
+#include <stdint.h>
+#include <string.h>
+#pragma GCC visibility push(hidden)
 #include "access.h"
 #include "process.h"
+#pragma GCC visibility pop
 
 enum { DEEPEST_CALLS = 2000 };
 
@@ -20,57 +25,66 @@ INLINE uint64_t each(uint8_t bits, size_t size) {
     return first;
 }
 
-/* The cells of an access whose bytes are resident and have none of the states `wrong`. */
-INLINE struct cell *plain_cells(struct page *page, uintptr_t at, size_t size, uint8_t wrong) {
-    if (mode != ON_DEVICE || !page || at % size || page->shift > (size_t)__builtin_ctzl(size) ||
-        (states_at(page, at, size) & each(RESIDENT | WATCHED | wrong, size)) !=
-            each(RESIDENT, size))
-        return NULL;
-    return page->cells + (at % PAGE >> page->shift);
+INLINE bool pass_read(struct cell *cell, uint64_t states, uintptr_t code) {
+    if (!surely_ordered(cell->write)) return false;
+    stamp read = cell->read;
+    if (read >= settled) {
+        if (read < recent) return false;
+        /* A concurrent read is kept. For a gang's own variable, an earlier gang's is not one. */
+        const struct loop *carrier = carrier_of(read);
+        if (carrier) return (states & EACH_BYTE(MAPPED)) || (carrier->flags & SKERRY_LANES);
+    }
+    cell->read = now | (code & CODE_MASK);
+    return true;
 }
 
-INLINE bool pass_device_read(struct page *page, uintptr_t at, size_t size, uintptr_t code) {
-    struct cell *cell = plain_cells(page, at, size, DEVICE_STALE | DEVICE_UNSET);
-    if (!cell) return false;
-    for (size_t count = size >> page->shift; count > 0; count--, cell++) {
-        if (!surely_ordered(cell->write)) return false;
-        stamp read = cell->read;
-        if (read >= settled) {
-            if (read < recent) return false;
-            const struct loop *carrier = carrier_of(read);
-            /* For a gang's own variable, a read in an earlier gang's iteration hides nothing. */
-            if (carrier && ((carrier->flags & SKERRY_LANES) || (page->state[at % PAGE] & MAPPED)))
-                continue;
-            if (carrier) return false;
-        }
-        cell->read = now | (code & CODE_MASK);
+INLINE bool pass_write(struct cell *cell, uintptr_t code) {
+    if (!surely_ordered(cell->write) || !surely_ordered(cell->read)) return false;
+    cell->write = now | (code & CODE_MASK);
+    return true;
+}
+
+/* Whether an access of the device, to `count` cells, is plainly right. */
+INLINE bool pass(struct page *page, uintptr_t at, size_t size, size_t count, bool write,
+                 uintptr_t code) {
+    uint64_t states = states_at(page, at, size);
+    uint8_t wrong = write ? WATCHED : WATCHED | DEVICE_STALE | DEVICE_UNSET;
+    if (at % size || (states & each(RESIDENT | wrong, size)) != each(RESIDENT, size)) return false;
+    struct cell *cell = page->cells + at % PAGE / size * count;
+    for (size_t i = 0; i < count; i++)
+        if (!(write ? pass_write(cell + i, code) : pass_read(cell + i, states, code))) return false;
+    if (write) {
+        states = after_device_write(states);
+        memcpy(page->state + at % PAGE, &states, size);
     }
     return true;
 }
 
-INLINE bool pass_device_write(struct page *page, uintptr_t at, size_t size, uintptr_t code) {
-    struct cell *cell = plain_cells(page, at, size, 0);
-    if (!cell) return false;
-    for (size_t count = size >> page->shift; count > 0; count--, cell++) {
-        if (!surely_ordered(cell->write) || !surely_ordered(cell->read)) return false;
-        cell->write = now | (code & CODE_MASK);
-    }
-    uint64_t states = after_device_write(states_at(page, at, size));
-    memcpy(page->state + at % PAGE, &states, size);
-    return true;
+/* For a page that holds smaller values too. */
+__attribute__((noinline)) static void on_mixed_page(struct page *page, uintptr_t at, size_t size,
+                                                    bool write, uintptr_t code) {
+    size_t count = page && mode == ON_DEVICE && page->cells ? size >> page->shift : 0;
+    bool passed = count && (size == 8   ? pass(page, at, 8, count, write, code)
+                            : size == 4 ? pass(page, at, 4, count, write, code)
+                                        : size == 2 && pass(page, at, 2, count, write, code));
+    if (!passed) device_access((struct range){at, at + size}, write, code);
 }
 
 INLINE void on_access(uintptr_t at, size_t size, bool write, uintptr_t code) {
-    struct page *page = page_find(at);
+    const uintptr_t *entry = entry_of(at);
+    struct page *page = page_in(entry);
     struct range range = {at, at + size};
-    if (mode != ON_HOST) {
-        if (!(write ? pass_device_write : pass_device_read)(page, at, size, code))
-            device_access(range, write, code);
-    } else if (page) {
-        uint64_t states = states_at(page, at, size);
+    if (mode == ON_HOST) {
+        uint64_t states = page ? states_at(page, at, size) : 0;
         if ((states & EACH_BYTE(HOST_STALE | HOST_UNSET | RESIDENT | PENDING | WATCHED)) ||
             (write && after_host_write(states) != states))
             host_access(range, write, code);
+    } else if (!write && entry && (*entry & FREE_TO_READ)) {
+        return;
+    } else if (mode != ON_DEVICE || !page || page->shift != (size_t)__builtin_ctzl(size)) {
+        on_mixed_page(page, at, size, write, code);
+    } else if (!pass(page, at, size, 1, write, code)) {
+        device_access(range, write, code);
     }
 }
 

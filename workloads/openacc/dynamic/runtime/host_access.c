@@ -51,7 +51,7 @@ static void report_unset(const struct mapping *mapping, uintptr_t at, uintptr_t 
     help("write `copy(%s)`, or copy out only what the device writes", label->text);
 }
 
-static void check_read(struct mapping *mapping, struct range part, uintptr_t code) {
+static void check_read(struct mapping *mapping, struct range part, size_t whole, uintptr_t code) {
     uint8_t *state = states_of(part);
     const uint8_t *host = (const uint8_t *)part.start;
     size_t size = size_of(part);
@@ -67,7 +67,7 @@ static void check_read(struct mapping *mapping, struct range part, uintptr_t cod
         }
         state[i] &= ~HOST_STALE;
     }
-    size_t unset = first_unset(state, NULL, size, HOST_UNSET);
+    size_t unset = first_unset(state, NULL, size, whole, HOST_UNSET);
     if (unset < size) report_unset(mapping, part.start + unset, code);
 }
 
@@ -82,7 +82,7 @@ static void report_device_address(uintptr_t at, bool write, uintptr_t code) {
 }
 
 /* Checks the start of a part, and returns where it stopped. */
-static uintptr_t check(struct range part, bool write, uintptr_t code) {
+static uintptr_t check(struct range part, size_t whole, bool write, uintptr_t code) {
     uint8_t *state = states_of(part);
     size_t plain = 0;
     while (plain < size_of(part) && !state[plain]) plain++;
@@ -111,7 +111,7 @@ static uintptr_t check(struct range part, bool write, uintptr_t code) {
     } else if (!mapping) {
         change_states(part, HOST_STALE | HOST_UNSET, 0);
     } else if (any & (HOST_STALE | HOST_UNSET)) {
-        check_read(mapping, part, code);
+        check_read(mapping, part, whole, code);
     }
     return part.end;
 }
@@ -121,7 +121,7 @@ void host_access(struct range range, bool write, uintptr_t code) {
         if (!page_find(part.start)) continue;
         lock();
         for (struct range rest = part; rest.start < rest.end;)
-            rest.start = check(rest, write, code);
+            rest.start = check(rest, size_of(range), write, code);
         unlock();
     }
 }

@@ -22,6 +22,8 @@ struct mapping {
     unsigned structured, dynamic;
     /* The directives that made it and that last counted it. Clauses on one directive count once. */
     uint64_t made_by, counted_by;
+    /* The latest region that is known not to write it. */
+    uint64_t only_read_by;
     struct label label;
     /* What removed it. It is then kept only to explain the host's stale bytes. */
     const char *removed_at, *removed_by;
@@ -30,6 +32,8 @@ struct mapping {
     bool overwritten_on_device;
     uintptr_t host_writer;
     bool temporary, lasting;
+    /* Set once a clause has been reported for reaching beyond it. */
+    bool too_small;
     /* The device's side is the program's own, from acc_malloc. */
     bool borrowed;
     /* Set once the program has been given the device's address. */

@@ -20,7 +20,7 @@ static size_t queue_count;
 static LIST(const struct work *) unordered_regions, unordered_copies;
 static int current_queue;
 
-int default_queue = DEFAULT_QUEUE;
+int default_queue = INITIAL_QUEUE;
 stamp now = TICK;
 
 stamp tick(void) {
@@ -34,14 +34,14 @@ stamp tick(void) {
 }
 
 static int resolved(int number) {
-    return number == DEFAULT_QUEUE || number == INITIAL_QUEUE ? default_queue : number;
+    return number == DEFAULT_QUEUE || number == RESET_QUEUE ? default_queue : number;
 }
 
 const char *on_queue(int number) {
     static char text[32];
     number = resolved(number);
     if (number == NO_QUEUE) return "";
-    if (number == DEFAULT_QUEUE) return " on the default queue";
+    if (number == INITIAL_QUEUE) return " on the default queue";
     snprintf(text, sizeof text, " on queue %d", number);
     return text;
 }
@@ -152,7 +152,7 @@ const struct work *unordered_region_at(stamp time) {
 
 static void suggest_wait(const struct work *other, bool on_host) {
     char queue[16] = "";
-    if (other->queue != DEFAULT_QUEUE) snprintf(queue, sizeof queue, "(%d)", other->queue);
+    if (other->queue != INITIAL_QUEUE) snprintf(queue, sizeof queue, "(%d)", other->queue);
     if (on_host) help("add `#pragma acc wait%s` before it", queue);
     else help("add `wait%s` to the later directive, or put both on one queue", queue);
 }
@@ -222,10 +222,12 @@ void check_copy(const struct work *copy) {
             find_access(part, copy->kind != TO_HOST, since, unordered_region_at, &wrote);
         if (!region) continue;
         if (!first_time(label->site, region->label.site, label->variable)) return;
+        /* Freeing device memory waits for the device in some implementations. */
+        enum severity severity = copy->kind == REMOVAL ? WARNING : ERROR;
         const char *deed = copy->kind == TO_HOST     ? "copied to the host"
                            : copy->kind == TO_DEVICE ? "copied to the device"
                                                      : "deleted from the device";
-        finding("queue-race", ERROR, at_site(label->site), label->variable,
+        finding("queue-race", severity, at_site(label->site), label->variable,
                 "%s is %s while a region%s may still %s it", what, deed, on_queue(region->queue),
                 wrote ? "write" : "read");
         note(at_site(region->label.site), "that is started here, and not waited for");
@@ -240,7 +242,7 @@ void check_host_against_copies(struct range range, bool write, uintptr_t code, c
         EACH(copy, queues[i].unfinished) {
             near |= overlap(copy->host, page_around(range.start));
             if (!overlap(copy->host, range) || (!write && copy->kind == TO_DEVICE)) continue;
-            if (!first_time("host", (void *)code, copy->label.site)) return;
+            if (!first_time("host", (void *)code, NULL)) return;
             const struct label *label = &copy->label;
             finding("queue-race", ERROR, (struct where){label->site, code}, label->variable,
                     "the host %s %s while a copy%s may still %s it", verb,
@@ -272,7 +274,9 @@ void check_host_against_regions(const struct mapping *mapping, struct range part
     bool wrote;
     const struct work *region =
         queue_count ? find_access(part, true, TICK, unfinished_region_at, &wrote) : NULL;
-    if (!region || !first_time("shared", (void *)code, NULL)) return;
+    if (!region || reported("host", (void *)code, NULL) ||
+        !first_time("shared", (void *)code, NULL))
+        return;
     finding("queue-race", WARNING, (struct where){region->label.site, code},
             mapping->label.variable,
             "the host writes %s while a region%s may still %s it: a race if memory is shared",

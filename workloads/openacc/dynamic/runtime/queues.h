@@ -5,7 +5,10 @@
 
 #include "mapping.h"
 
-enum { DEFAULT_QUEUE = -1, NO_QUEUE = -2, INITIAL_QUEUE = -3 };
+/* The values of acc_async_noval, acc_async_sync and acc_async_default. */
+enum { DEFAULT_QUEUE = -1, NO_QUEUE = -2, RESET_QUEUE = -3 };
+/* The default queue at the start, which no program is likely to name. */
+enum { INITIAL_QUEUE = 1 << 30 };
 
 enum work_kind { REGION, TO_DEVICE, TO_HOST, REMOVAL };
 

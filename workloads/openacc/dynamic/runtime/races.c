@@ -78,13 +78,20 @@ static void report_iterations(const struct access *access, const struct loop *lo
         return;
     }
     first_time("race", loop->site, name);
+    struct where where = access->where;
+    bool write = access->write;
+    /* The plain access is the one to mend. */
+    if (mode == IN_ATOMIC && !(earlier & ATOMIC)) {
+        where.code = other, other = access->where.code;
+        write = wrote, wrote = access->write;
+    }
     if (access->local && (access->local->flags & SKERRY_ACCUMULATES))
-        finding("missing-reduction", ERROR, access->where, name,
+        finding("missing-reduction", ERROR, where, name,
                 "%s is carried from one iteration of a parallel loop to the next", what(access));
     else
-        finding(access->write && wrote ? "write-write-race" : "read-write-race", ERROR,
-                access->where, name, "one iteration of a parallel loop %s %s, which another %s%s",
-                access->write ? "writes" : "reads", what(access), wrote ? "writes" : "reads",
+        finding(write && wrote ? "write-write-race" : "read-write-race", ERROR, where, name,
+                "one iteration of a parallel loop %s %s, which another %s%s",
+                write ? "writes" : "reads", what(access), wrote ? "writes" : "reads",
                 mixed ? ", and only one of the two is atomic" : "");
     note((struct where){NULL, other}, "another iteration %s it here", wrote ? "writes" : "reads");
     note(at_site(loop->site), "this loop runs in parallel");

@@ -6,6 +6,7 @@
 
 #include "access.h"
 #include "attach.h"
+#include "heap.h"
 #include "loops.h"
 #include "watchdog.h"
 
@@ -31,6 +32,11 @@ void make_resident(struct mapping *mapping, uintptr_t at) {
     watch_copies(part, mapping->id);
     watch_pointers(mapping, part);
     PUSH(swaps, (struct swap){part, mapping});
+    if (size_of(part) < PAGE || mapping->only_read_by != region.directive->id) return;
+    uint8_t any = 0;
+    const uint8_t *state = states_of(part);
+    for (size_t i = 0; i < PAGE; i++) any |= state[i];
+    if (!(any & (DEVICE_STALE | DEVICE_UNSET | WATCHED))) *entry_of(at) |= FREE_TO_READ;
 }
 
 void borrow(struct range part) {
@@ -52,6 +58,7 @@ static void swap_out(struct swap swap) {
         }
         if (memcmp(host, seen, size)) memcpy(host, seen, size);
     }
+    *entry_of(swap.part.start) &= ~(uintptr_t)FREE_TO_READ;
     change_states(swap.part, swap.mapping ? RESIDENT | WATCHED : RESIDENT, 0);
 }
 
@@ -61,6 +68,27 @@ void evict(uintptr_t at) {
         swap_out(swaps.at[i]);
         swaps.at[i] = swaps.at[--swaps.count];
         return;
+    }
+}
+
+/* Marks the mappings that the region reaches only by names that it never stores through. */
+static void mark_only_read(const struct skerry_directive *directive) {
+    bool any = false;
+    EACH(name, directive->names) {
+        struct mapping *mapping = name->only_read ? mapping_at(name->range.start) : NULL;
+        if (!mapping || mapping->exposure || size_of(mapping->host) < PAGE) continue;
+        mapping->only_read_by = directive->id;
+        any = true;
+    }
+    EACH(name, directive->names) {
+        if (!any || name->only_read) continue;
+        struct range reach = name->range;
+        if (!size_of(reach)) reach = allocation_at(reach.start).range;
+        if (!size_of(reach)) reach = byte_at(name->range.start);
+        for (struct mapping *mapping; (mapping = set_first(&present, reach));) {
+            mapping->only_read_by = 0;
+            reach.start = mapping->host.end;
+        }
     }
 }
 
@@ -78,6 +106,8 @@ void skerry_launch(struct skerry_directive *directive, void *frame) {
     region.call_depth = 0;
     begin_loops();
     watch_this_thread();
+    /* Against work on other queues, every read matters. */
+    if (directive->queue == NO_QUEUE && settled == recent) mark_only_read(directive);
     /* Calls pass and return structs unseen, so there is no first touch to wait for. */
     EACH(name, directive->names) {
         struct mapping *mapping = name->holds_records ? mapping_at(name->range.start) : NULL;

@@ -21,7 +21,7 @@ struct label call_label(const char *routine, const void *start) {
 void skerry_use_host(int host) { host_is_device = host; }
 
 void skerry_default_queue(int queue) {
-    if (queue != DEFAULT_QUEUE) default_queue = queue == INITIAL_QUEUE ? DEFAULT_QUEUE : queue;
+    if (queue != DEFAULT_QUEUE) default_queue = queue == RESET_QUEUE ? INITIAL_QUEUE : queue;
 }
 
 int acc_get_num_devices(acc_device_t type) {

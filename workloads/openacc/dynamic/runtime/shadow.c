@@ -2,18 +2,18 @@
 
 #include "shadow.h"
 
-struct page **page_tables[1 << TABLE_BITS];
+uintptr_t *page_tables[1 << TABLE_BITS];
 
 static struct page *page_at(uintptr_t at) {
     struct page *page = page_find(at);
     if (page) return page;
     const uintptr_t mask = (1 << TABLE_BITS) - 1;
-    struct page ***table = &page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
+    uintptr_t **table = &page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
     if (!*table) *table = allocate(sizeof **table << TABLE_BITS);
     page = allocate(sizeof *page);
     page->shift = NO_CELLS;
     /* Other host threads look pages up without the lock. */
-    __atomic_store_n(&(*table)[at >> PAGE_BITS & mask], page, __ATOMIC_RELEASE);
+    __atomic_store_n(entry_of(at), (uintptr_t)page, __ATOMIC_RELEASE);
     return page;
 }
 

@@ -60,13 +60,22 @@ struct page {
     uint8_t state[PAGE + 8];
 };
 
-extern struct page **page_tables[1 << TABLE_BITS];
+/* An entry is a page's address, and this bit while any read of the page by the device is right
+   and need not be remembered. Most reads then touch no other shadow. */
+enum { FREE_TO_READ = 1 };
+extern uintptr_t *page_tables[1 << TABLE_BITS];
 
-static inline struct page *page_find(uintptr_t at) {
+static inline uintptr_t *entry_of(uintptr_t at) {
     const uintptr_t mask = (1 << TABLE_BITS) - 1;
-    struct page **table = page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
-    return table ? table[at >> PAGE_BITS & mask] : NULL;
+    uintptr_t *table = page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
+    return table ? &table[at >> PAGE_BITS & mask] : NULL;
 }
+
+static inline struct page *page_in(const uintptr_t *entry) {
+    return entry ? (struct page *)(*entry & ~(uintptr_t)FREE_TO_READ) : NULL;
+}
+
+static inline struct page *page_find(uintptr_t at) { return page_in(entry_of(at)); }
 
 static inline uint8_t state_at(uintptr_t at) {
     struct page *page = page_find(at);

@@ -61,7 +61,7 @@ static void report(struct range part, bool write, struct where where,
         section_near(part, name && size_of(name->range) ? name->range : allocation.range);
     if (mapping) {
         const struct label *label = &mapping->label;
-        if (!first_time("outside", (void *)where.code, NULL)) return;
+        if (!first_time("outside", (void *)where.code, NULL) || mapping->too_small) return;
         finding("outside-section", ERROR, where, label->variable,
                 "the device %s %s, which is outside `%s`", verb,
                 describe(label, mapping->host, part.start), label->text);

@@ -11,7 +11,9 @@ pub const COMPILE_FLAGS: &[&str] = &[
     "-DSKERRY_CHECK",
     // An optimiser would drop or merge accesses, and blur their lines.
     "-O0",
-    "-g",
+    // Lines are all that a finding needs. addr2line misnames the first file of DWARF 5.
+    "-gdwarf-4",
+    "-g1",
     "-w",
     "-fsanitize=thread",
     // Keeps memcpy and its like as calls, which the run-time wraps.

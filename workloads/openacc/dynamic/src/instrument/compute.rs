@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use skerry_openacc_source::{
-    Attribute, ClauseKind, Compute, DataAction, ExprKind, Region, RegionVariable, Storage, Type,
-    Usage, Variable, VariableId,
+    Attribute, ClauseKind, Compute, DataAction, Directive, ExprKind, Language, Region,
+    RegionVariable, Storage, Type, Usage, Variable, VariableId,
 };
 
 use super::clauses::{COPY, COPY_IN, Extras, object_item};
 use super::copies::Copies;
-use super::shape::{Shape, elements, has_size};
+use super::shape::{Shape, elements, has_size, subscripted};
 use super::splice::{Wrap, quoted};
+use super::stores::stored_through;
 use super::{Instrumenter, Own};
 
 /// What is being gathered for one region.
@@ -20,6 +21,7 @@ struct Launch<'a> {
     extras: Extras,
     copies: Copies,
     written: HashSet<VariableId>,
+    stored: Option<HashSet<VariableId>>,
 }
 
 impl Launch<'_> {
@@ -37,7 +39,7 @@ impl Launch<'_> {
         }
     }
 
-    fn name(&mut self, variable: &Variable) {
+    fn name(&mut self, id: VariableId, variable: &Variable) {
         let name = &variable.name;
         let place = match Shape::of(variable) {
             Shape::Number | Shape::Unknown => return,
@@ -46,9 +48,18 @@ impl Launch<'_> {
             }
             _ => format!("(skerry_address){name}, 0"),
         };
-        let records = u8::from(matches!(elements(&variable.ty).1, Type::Record(_) | Type::Unknown));
+        let records = match elements(&variable.ty) {
+            (_, Type::Record(_) | Type::Unknown) => "1".into(),
+            // std::complex is a class.
+            (depth, Type::Float { .. }) => {
+                format!("SKERRY_IS_RECORD({})", subscripted(name, depth))
+            }
+            _ => "0".into(),
+        };
+        let read_only = u8::from(self.stored.as_ref().is_some_and(|stored| !stored.contains(&id)));
         let (handle, name) = (&self.handle, quoted(name));
-        self.extras.calls.push(format!("skerry_name({handle}, {name}, {place}, {records});"));
+        let call = format!("skerry_name({handle}, {name}, {place}, {records}, {read_only});");
+        self.extras.calls.push(call);
     }
 }
 
@@ -60,6 +71,7 @@ impl Instrumenter<'_> {
         let mut launch = Launch {
             region,
             written: changes.map(|mention| mention.variable).collect(),
+            stored: stored_through(self.unit, region),
             handle: self.fresh_name(),
             extras: Extras::default(),
             copies: Copies::default(),
@@ -99,7 +111,7 @@ impl Instrumenter<'_> {
             let variable = &self.unit[id];
             let array = hidden.insert(&variable.name) && Shape::of(variable) == Shape::Array;
             if array && variable.storage == Storage::Local && region.variable(id).is_none() {
-                launch.name(variable);
+                launch.name(id, variable);
             }
         }
 
@@ -131,12 +143,18 @@ impl Instrumenter<'_> {
             Attribute::Clause(action) => Some(action),
             _ => None,
         };
-        launch.name(variable);
+        launch.name(id, variable);
         if variable.storage == Storage::Member {
             return;
         }
         match (shape, action) {
             (Shape::Pointer, _) if self.maps_pointer_itself(named) => {}
+            // Such a name cannot be declared again, so it is copied like an aggregate.
+            _ if name.contains("::") => {
+                if shape.is_aggregate() || !self.is_compile_time(variable) {
+                    launch.map(name, Some(variable), &format!("SKERRY_TEMPORARY | {COPY}"));
+                }
+            }
             (Shape::Pointer, _) => self.first_private_scalar(launch, id),
             (_, Some(DataAction::NoCreate | DataAction::Link)) => {}
             (Shape::Unknown, Some(_))
@@ -144,6 +162,7 @@ impl Instrumenter<'_> {
             {
                 self.unknown(launch, id);
             }
+            (_, Some(_)) if names_whole(launch.region.directive, id) => {}
             // It takes effect where the clause names only a member, or stands under a false `if`.
             (_, Some(_)) => launch.map(name, Some(variable), COPY),
             (Shape::Array | Shape::Record, None) => {
@@ -243,7 +262,12 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn may_write(&self, usage: Usage) -> bool {
-        let by_reference = self.unit.language == skerry_openacc_source::Language::Cxx;
+        let by_reference = self.unit.language == Language::Cxx;
         usage.writes() || usage == Usage::Escape || (usage == Usage::Argument && by_reference)
     }
+}
+
+/// Whether a data clause names the variable or a section of it, and not just a member.
+fn names_whole(directive: &Directive, id: VariableId) -> bool {
+    directive.data_items().any(|(_, item)| item.base.variable() == Some(id))
 }

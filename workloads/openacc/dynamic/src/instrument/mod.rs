@@ -11,6 +11,7 @@ mod directives;
 mod loops;
 mod shape;
 mod splice;
+mod stores;
 
 use std::collections::{HashMap, HashSet};
 

@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
     explanation: "Work on a queue may run at any time until something waits for it. That holds against \
         other queues, against directives without `async`, and against the host for the \
         memory that a copy uses. A write on the host to data that a region is using is a \
-        warning, since it races only where memory is shared.",
+        warning, since it races only where memory is \
+        shared. So is freeing such data on the device, for which some implementations wait.",
     faulty: r"static void add(double *a, int queue) {
     #pragma acc parallel loop present(a[0:4]) async(queue)
     for (int i = 0; i < 4; i++)
