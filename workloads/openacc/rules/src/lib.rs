@@ -26,12 +26,12 @@ impl Default for Settings {
 }
 
 fn static_rules() -> impl Iterator<Item = &'static StaticRule> {
-    data::RULES.iter().chain(loops::RULES)
+    data::RULES.iter()
 }
 
 /// Every rule that reading a program can report under, `not-checked` aside.
 pub fn rules() -> Vec<&'static Rule> {
-    static_rules().map(|rule| rule.rule).collect()
+    static_rules().map(|rule| rule.rule).chain(loops::rules()).collect()
 }
 
 /// By file and line. A rule reports once on each variable of a line, with its gravest finding.
@@ -44,6 +44,7 @@ pub fn check(unit: &Unit, settings: &Settings) -> Vec<Finding> {
     for rule in static_rules() {
         (rule.check)(&context, &mut findings);
     }
+    loops::check(&context, &mut findings);
     findings.sort_by(|a, b| (&a.place, a.severity).cmp(&(&b.place, b.severity)));
     let mut seen = HashSet::new();
     findings.retain(|finding| {

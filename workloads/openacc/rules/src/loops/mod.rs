@@ -25,40 +25,27 @@ mod wrong_reduction;
 
 use std::cell::OnceCell;
 
-use skerry_openacc_findings::Finding;
+use skerry_openacc_findings::{Finding, Rule};
 
-use crate::context::{Context, StaticRule};
+use crate::context::Context;
 use conflicts::Conflict;
 use model::Kernel;
 
-macro_rules! rule {
-    ($module:ident) => {
-        StaticRule {
-            rule: &$module::RULE,
-            check: |context, findings| each_kernel(context, findings, $module::check),
-        }
-    };
-}
+type Check = fn(&Analysis, &mut Vec<Finding>);
 
-pub(crate) const RULES: &[StaticRule] = &[
-    rule!(missing_reduction),
-    rule!(wrong_reduction),
-    rule!(missing_private),
-    rule!(uninitialised_private),
-    rule!(loop_carried_dependence),
-    rule!(false_independent),
-    rule!(read_write_race),
-    rule!(write_write_race),
-    rule!(missing_barrier),
-    rule!(redundant_write),
-    rule!(serial_loop),
-    StaticRule {
-        rule: &endless_loop::RULE,
-        check: |context, findings| {
-            each_kernel(context, findings, endless_loop::check);
-            endless_loop::check_host(context, findings);
-        },
-    },
+const RULES: &[(&Rule, Check)] = &[
+    (&missing_reduction::RULE, missing_reduction::check),
+    (&wrong_reduction::RULE, wrong_reduction::check),
+    (&missing_private::RULE, missing_private::check),
+    (&uninitialised_private::RULE, uninitialised_private::check),
+    (&loop_carried_dependence::RULE, loop_carried_dependence::check),
+    (&false_independent::RULE, false_independent::check),
+    (&read_write_race::RULE, read_write_race::check),
+    (&write_write_race::RULE, write_write_race::check),
+    (&missing_barrier::RULE, missing_barrier::check),
+    (&redundant_write::RULE, redundant_write::check),
+    (&serial_loop::RULE, serial_loop::check),
+    (&endless_loop::RULE, endless_loop::check),
 ];
 
 /// What a rule is given for each kernel.
@@ -73,12 +60,15 @@ impl<'k> Analysis<'k> {
     }
 }
 
-fn each_kernel(
-    context: &Context,
-    findings: &mut Vec<Finding>,
-    check: fn(&Analysis, &mut Vec<Finding>),
-) {
+pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
+    RULES.iter().map(|(rule, _)| *rule)
+}
+
+/// Runs them all, on one analysis of each kernel.
+pub(crate) fn check(context: &Context, findings: &mut Vec<Finding>) {
     for kernel in &Kernel::all(context) {
-        check(&Analysis { kernel, conflicts: OnceCell::new() }, findings);
+        let analysis = Analysis { kernel, conflicts: OnceCell::new() };
+        RULES.iter().for_each(|(_, check)| check(&analysis, findings));
     }
+    endless_loop::check_host(context, findings);
 }
