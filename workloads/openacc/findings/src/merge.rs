@@ -1,8 +1,35 @@
 //! Brings the findings of many files and runs into one list.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use crate::{Finding, NOT_CHECKED, Note, Severity, Sources, allow};
+use crate::{Finding, NOT_CHECKED, Note, Phase, Severity, Sources, allow};
+
+const ALSO: &str = "also, ";
+
+/// Rules of a run, and the static rules that give the cause of what they show.
+const CAUSES: &[(&[&str], &[&str])] = &[
+    (
+        &["read-write-race", "write-write-race"],
+        &[
+            "missing-reduction",
+            "missing-private",
+            "loop-carried-dependence",
+            "false-independent",
+            "read-write-race",
+            "write-write-race",
+        ],
+    ),
+    (&["missing-reduction"], &["loop-carried-dependence", "false-independent"]),
+    (
+        &["stale-host-read", "stale-device-read", "uninitialised-device-read"],
+        &["wrong-data-clause"],
+    ),
+    (&["outside-section"], &["section-too-small"]),
+    (&["missing-data-clause"], &["missing-bounds"]),
+    (&["queue-race"], &["missing-wait"]),
+    (&["watchdog"], &["endless-loop"]),
+];
 
 /// One finding for each rule and line, in the order of files, lines and rules.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -18,7 +45,7 @@ impl Findings {
     pub fn merge(all: impl IntoIterator<Item = Finding>, sources: &Sources) -> Self {
         let mut all: Vec<_> = all.into_iter().collect();
         all.sort_by(|one, other| order(one).cmp(&order(other)));
-        let mut findings = Self::default();
+        let mut merged = Vec::new();
         for group in all.chunk_by(|one, other| identity(one) == identity(other)) {
             let mut kept = group[0].clone();
             let mut named = vec![&group[0].variable];
@@ -27,15 +54,16 @@ impl Findings {
                     kept.help.clone_from(&other.help);
                 } else if other.variable.is_some() && !named.contains(&&other.variable) {
                     named.push(&other.variable);
-                    let text = format!("also, {}", other.message);
+                    let text = format!("{ALSO}{}", other.message);
                     kept.notes.push(Note { place: other.place.clone(), text });
                 }
             }
             // The one that was dropped may be the one that points at the directive.
-            match group.iter().any(|finding| allow::is_silenced(finding, sources)) {
-                true => findings.silenced.push(kept),
-                false => findings.shown.push(kept),
-            }
+            merged.push((kept, group.iter().any(|finding| allow::is_silenced(finding, sources))));
+        }
+        let mut findings = Self::default();
+        for (finding, silenced) in join_causes(merged) {
+            if silenced { &mut findings.silenced } else { &mut findings.shown }.push(finding);
         }
         findings
     }
@@ -58,4 +86,44 @@ fn identity(finding: &Finding) -> impl Ord {
 
 fn order(finding: &Finding) -> impl Ord {
     (identity(finding), finding.severity, Reverse(finding.phase), &finding.message)
+}
+
+/// Makes a run's finding a note of the static one that gives its cause, so that one fault is one
+/// finding, which one comment silences.
+fn join_causes(mut all: Vec<(Finding, bool)>) -> Vec<(Finding, bool)> {
+    let mut read = HashMap::<_, Vec<usize>>::new();
+    for (at, (finding, _)) in all.iter().enumerate().filter(|it| it.1.0.phase == Phase::Static) {
+        read.entry(finding.place.clone()).or_default().push(at);
+    }
+    let mut joined = vec![false; all.len()];
+    for at in 0..all.len() {
+        let (effect, silenced) = all[at].clone();
+        let mut here = read.get(&effect.place).into_iter().flatten();
+        let Some(&cause) = here.find(|&&it| explains(&all[it].0, &effect)) else { continue };
+        let (cause, cause_silenced) = &mut all[cause];
+        cause.severity = cause.severity.min(effect.severity);
+        cause
+            .notes
+            .push(Note { place: effect.place, text: format!("in a run, {}", effect.message) });
+        let new = |note: &Note| cause.notes.iter().all(|known| known.place != note.place);
+        let others: Vec<_> = effect
+            .notes
+            .iter()
+            .filter(|it| it.text.starts_with(ALSO) || new(it))
+            .cloned()
+            .collect();
+        cause.notes.extend(others);
+        *cause_silenced |= silenced;
+        joined[at] = true;
+    }
+    all.into_iter().zip(joined).filter(|(_, joined)| !joined).map(|(kept, _)| kept).collect()
+}
+
+fn explains(cause: &Finding, effect: &Finding) -> bool {
+    let one_variable =
+        cause.variable == effect.variable || cause.variable.is_none() || effect.variable.is_none();
+    let related = |(effects, causes): &(&[&str], &[&str])| {
+        effects.contains(&effect.rule.as_str()) && causes.contains(&cause.rule.as_str())
+    };
+    effect.phase == Phase::Dynamic && one_variable && CAUSES.iter().any(related)
 }

@@ -99,6 +99,25 @@ fn the_gravest_of_a_rule_and_line_stays_and_a_run_wins_a_tie() {
 }
 
 #[test]
+fn a_run_confirms_the_static_finding_that_gives_its_cause() {
+    let doubt =
+        Finding { rule: "missing-reduction".into(), severity: Severity::Warning, ..race(2, "a") };
+    let ran = |variable| Finding {
+        rule: "read-write-race".into(),
+        phase: Phase::Dynamic,
+        ..race(2, variable)
+    };
+    let merged = Findings::merge([ran("a"), doubt.clone()], &Sources::default());
+    let [only] = &merged.shown[..] else { panic!("{merged:#?}") };
+    assert_eq!((only.rule.as_str(), only.severity), ("missing-reduction", Severity::Error));
+    assert_eq!(only.notes[0].text, "in a run, `a` is raced");
+
+    assert_eq!(Findings::merge([ran("b"), doubt.clone()], &Sources::default()).shown.len(), 2);
+    let allowed = sources("// skerry: allow(missing-reduction)\na += 1;\n");
+    assert_eq!(Findings::merge([ran("a"), doubt], &allowed).shown, []);
+}
+
+#[test]
 fn a_comment_silences_its_own_line_and_the_next() {
     assert_eq!(silenced_lines("a;\nb; // skerry: allow(other, race)\nc;\nd;"), [2, 3]);
     assert_eq!(silenced_lines("/* skerry:allow (race)\n   since... */\nc;\nd;"), [1, 2, 3]);

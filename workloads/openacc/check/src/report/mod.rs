@@ -6,7 +6,9 @@ mod parts;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use skerry_openacc_findings::{self as findings, Finding, Findings, Severity, Sources};
+use skerry_openacc_findings::{
+    self as findings, Finding, Findings, NOT_CHECKED, Severity, Sources,
+};
 
 pub use self::parts::{FileReport, RunReport};
 use crate::rules;
@@ -57,10 +59,13 @@ impl Report {
     pub(crate) fn new(
         folder: &Path,
         files: Vec<FileReport>,
-        runs: Vec<RunReport>,
+        mut runs: Vec<RunReport>,
         obstacle: Option<Finding>,
     ) -> Self {
         let of_files = files.iter().flat_map(|file| &file.findings);
+        if of_files.clone().any(|finding| finding.rule == NOT_CHECKED.name) {
+            runs.iter_mut().flat_map(|run| &mut run.findings).for_each(doubt);
+        }
         let all = of_files.chain(runs.iter().flat_map(|run| &run.findings)).chain(&obstacle);
         let mut sources = Sources::of(folder, all.clone());
         files.iter().flat_map(|file| &file.own_files).for_each(|name| sources.read(folder, name));
@@ -117,6 +122,18 @@ impl Report {
             [run] => format!("{line} `{}` itself {}.", one_line(&run.command()), run.ending),
             _ => format!("{line} In {} runs the program's own status was not 0.", failed.len()),
         }
+    }
+}
+
+/// A directive that the run did not see may have moved data or waited, which no race depends on.
+fn doubt(finding: &mut Finding) {
+    let of_data = ["stale-", "uninitialised-host", "uninitialised-device", "not-present"]
+        .into_iter()
+        .chain(["outside-section", "device-pointer", "queue-race", "crash"])
+        .any(|start| finding.rule.starts_with(start));
+    if of_data && finding.severity == Severity::Error {
+        finding.severity = Severity::Warning;
+        finding.message += " (which may follow from what was not checked)";
     }
 }
 
