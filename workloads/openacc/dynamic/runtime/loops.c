@@ -58,20 +58,32 @@ int skerry_loop(const char *site, int flags) {
     bool splits_gangs = outermost && directive->kind == SKERRY_PARALLEL && (flags & SKERRY_GANG) &&
                         (flags & SKERRY_INDEPENDENT);
     if (splits_gangs) first_trip = trip_starts.count;
-    loops[loop_count] = (struct loop){now, now, site, flags, 0, region.locals.count, splits_gangs};
+    loops[loop_count] =
+        (struct loop){now, now, site, flags, 0, region.locals.count, splits_gangs, false};
     return loop_count++;
+}
+
+/* What only some iterations need, kept apart so that the others stay short. */
+__attribute__((noinline)) static void begin_iteration(struct loop *loop) {
+    judge_double_write();
+    loop->iteration = tick();
+    if (loop->trips == 1 || !(loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO))) loop->start = now;
+    if (loop->splits_gangs && trip_starts.count < MOST_TRIPS_KEPT) PUSH(trip_starts, now);
+    loop->plain = !loop->splits_gangs && (loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO));
+    for (size_t i = loop->first_local; i < region.locals.count; i++) {
+        if (!(region.locals.at[i].flags & SKERRY_EACH_ITERATION)) continue;
+        renew_local(&region.locals.at[i]);
+        loop->plain = false;
+    }
 }
 
 void skerry_iteration(int index) {
     if (index == NO_LOOP) return;
     struct loop *loop = &loops[index];
-    judge_double_write();
     totals.iterations++;
-    loop->iteration = tick();
-    if (!loop->trips++ || !(loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO))) loop->start = now;
-    if (loop->splits_gangs && trip_starts.count < MOST_TRIPS_KEPT) PUSH(trip_starts, now);
-    for (size_t i = loop->first_local; i < region.locals.count; i++)
-        if (region.locals.at[i].flags & SKERRY_EACH_ITERATION) renew_local(&region.locals.at[i]);
+    loop->trips++;
+    if (loop->plain && !double_write_open && now < (stamp)-TICK) loop->iteration = now += TICK;
+    else begin_iteration(loop);
 }
 
 void skerry_loop_end(int *index) {
@@ -90,6 +102,7 @@ void skerry_loop_end(int *index) {
 
 void run_in_order(struct loop *loop) {
     loop->flags = 0;
+    loop->plain = false;
     loop->start = loop->iteration;
     serial_site = loop->site;
     serial_cause = "each of its loops carries a dependence";

@@ -17,6 +17,8 @@ struct loop {
     uint64_t trips;
     size_t first_local;
     bool splits_gangs;
+    /* Whether its next iteration needs only a tick. */
+    bool plain;
 };
 
 extern struct loop loops[MOST_LOOPS];

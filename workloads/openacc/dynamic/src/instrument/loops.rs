@@ -88,8 +88,10 @@ impl Instrumenter<'_> {
         let (mut outer, mut inner, handle) = (Wrap::default(), Wrap::default(), self.fresh_name());
         copies.declare(&mut outer);
         let site = site(self.unit, statement.span);
+        // A cleanup takes its variable's address, which would put a hook on each read of it.
         outer.line(format!(
-            "int {handle} SKERRY_UNTIL(skerry_loop_end) = skerry_loop({site}, {flags});"
+            "int {handle} = skerry_loop({site}, {flags}), \
+             {handle}_end SKERRY_UNTIL(skerry_loop_end) = {handle};"
         ));
         copies.check(&mut outer, &handle);
         inner.block();
