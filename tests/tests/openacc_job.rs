@@ -111,6 +111,8 @@ fn errors_give_status_1_even_after_a_restart_and_a_workers_limit_ends_a_hang() {
     assert_eq!((&done["state"], &done["found_errors"]), (&json!("done"), &json!(true)));
     let statuses = statuses(&findings(&folder, "out"));
     assert!(statuses["race.c"] == "errors" && statuses["hang.c"] != "clean", "{statuses}");
+    let found = findings(&folder, "out");
+    assert!(found["findings"].as_array().unwrap().iter().all(|it| it["file"] == it["program"]));
 
     let Cluster { server, state, .. } = cluster;
     server.terminate();

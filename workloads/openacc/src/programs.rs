@@ -18,7 +18,7 @@ const MOST_UNITS: usize = 100_000;
 pub struct Programs {
     pub settings: Settings,
     pub flags: Vec<String>,
-    pub files: BTreeMap<String, Blob>,
+    pub files: Files,
     /// The files that every program has at hand.
     pub shared: Vec<String>,
     pub programs: Vec<Program>,
@@ -44,6 +44,7 @@ pub struct Run {
     pub stdin: Option<String>,
 }
 
+type Files = BTreeMap<String, Blob>;
 /// Normal names, by the key that they were uploaded under.
 type Named<'a> = HashMap<&'a str, Vec<String>>;
 
@@ -122,9 +123,7 @@ fn is_program(name: &str) -> bool {
 
 /// The files by their normal names, which must be able to stand in one folder together. An error
 /// comes with its job key.
-fn gather(
-    inputs: &[(String, NamedBlob)],
-) -> Result<(BTreeMap<String, Blob>, Named<'_>), (&str, String)> {
+fn gather(inputs: &[(String, NamedBlob)]) -> Result<(Files, Named<'_>), (&str, String)> {
     let (mut files, mut named) = (BTreeMap::new(), Named::new());
     for (key, NamedBlob { name: written, blob }) in inputs {
         let name = names::normal(written);
