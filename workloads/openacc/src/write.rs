@@ -189,7 +189,7 @@ impl Written {
         if !named.is_empty() {
             highlights.extend(named.iter().map(|line| format!("  {line}")));
             let [errors, warnings] = [counted(errors, "error"), counted(warnings, "warning")];
-            highlights.push(format!("report.txt has all {errors} and {warnings}."));
+            highlights.push(format!("In all, {errors} and {warnings}. See report.txt."));
         }
         let unchecked = of(Verdict::NotChecked) + of(Verdict::PartlyChecked);
         let gap =
