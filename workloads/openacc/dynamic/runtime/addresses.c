@@ -148,7 +148,8 @@ void *skerry_use_device(const char *site, const char *variable, skerry_address s
     struct mapping *mapping = set_first(&present, (struct range){at, UINTPTR_MAX});
     if (mapping && (mapping->host.start <= at || mapping->label.origin == at)) {
         /* It is for a library, whose writes no hook sees. */
-        change_states(mapping->host, DEVICE_UNSET, 0);
+        reconcile(mapping, mapping->host);
+        change_states(mapping->host, DEVICE_UNSET | DEVICE_STALE, 0);
         history(site, "use_device: %s", variable);
         at = (uintptr_t)expose(mapping, at);
     } else if (!(flags & SKERRY_IF_PRESENT)) {
@@ -156,6 +157,17 @@ void *skerry_use_device(const char *site, const char *variable, skerry_address s
     }
     unlock();
     return (void *)at;
+}
+
+/* A copy that takes nothing but unset bytes is surely wrong; any other may take more than it needs.
+ */
+static void check_set(const struct label *label, struct range range, const uint8_t *device) {
+    for (size_t i = 0; i < size_of(range); i++)
+        if (!(state_at(range.start + i) & DEVICE_UNSET) || device[i] != POISON) return;
+    if (!first_time("unset", label->site, NULL)) return;
+    finding("uninitialised-device-read", ERROR, at_site(label->site), NULL,
+            "`%s` copies device memory that was never written", label->clause);
+    help("fill it first, in a region or with `acc_memcpy_to_device`");
 }
 
 static void copy(enum work_kind kind, void *device, void *host, size_t size, int queue,
@@ -178,6 +190,7 @@ static void copy(enum work_kind kind, void *device, void *host, size_t size, int
         change_states(range, PENDING, 0);
         host_access(range, kind == TO_HOST, code);
         if (kind == TO_DEVICE) mark_written(target);
+        else check_set(&label, target.range, device);
         memmove(kind == TO_HOST ? host : device, kind == TO_HOST ? device : host, size);
         uint64_t within = target.mapping ? target.mapping->id : 0;
         record_copy((struct work){kind, queue, 0, 0, label, range, target.range, within}, size);

@@ -38,7 +38,8 @@ enum skerry_item_flag {
     SKERRY_ATTACH = 64,          /* only the pointer is attached or detached */
     SKERRY_POINTER = 128,        /* a pointer that must be present, or else its target */
     SKERRY_DEVICE_POINTER = 256, /* must be a device's address */
-    SKERRY_TEMPORARY = 512       /* a scalar that compilers privatise where they can */
+    SKERRY_TEMPORARY = 512,      /* a scalar that compilers privatise where they can */
+    SKERRY_BY_VALUE = 1024       /* firstprivate: taken at once, and dropped without a trace */
 };
 
 enum skerry_loop_flag {
@@ -74,7 +75,7 @@ void skerry_wait_all(struct skerry_directive *);
 void skerry_width(struct skerry_directive *, int gangs, long count);
 /* Names an array, or with size 0 a pointer, that a region can see. */
 void skerry_name(struct skerry_directive *, const char *variable, skerry_address start,
-                 skerry_size size, int holds_records, int only_read);
+                 skerry_size size, int only_read);
 void skerry_begin(struct skerry_directive *);
 void skerry_launch(struct skerry_directive *, void *frame);
 void skerry_close(struct skerry_directive **);
@@ -91,6 +92,8 @@ void skerry_local(int loop, const char *variable, skerry_address start, skerry_s
 void *skerry_scratch(skerry_size size);
 void skerry_scratch_end(void **scratch);
 void skerry_copy(skerry_address to, skerry_address from, skerry_size size);
+/* Before a struct is moved without a hook. `check` is 1 for a read, 2 for a write, 0 if unknown. */
+void skerry_touch(skerry_address start, skerry_size size, int check);
 /* With size 0, every access until the end is atomic. */
 void skerry_atomic(skerry_address target, skerry_size size);
 void skerry_atomic_end(void);
@@ -125,7 +128,14 @@ struct skerry_hold<T, true> {
 };
 #define SKERRY_IS_ARRAY(x) (sizeof(skerry_is_array(x)) == 2)
 #define SKERRY_IS_RECORD(x) (__is_class(__typeof__(x)) || __is_union(__typeof__(x)))
+template <class T>
+void skerry_reach(const T &x) {
+    skerry_touch(__builtin_addressof(x), sizeof x, 0);
+}
+#define SKERRY_PASSES(x) (SKERRY_IS_RECORD(x) ? skerry_reach(x) : (void)0)
 #else
+#define SKERRY_PASSES(x) (SKERRY_IS_RECORD(x) ? skerry_touch(&x, sizeof x, 1) : (void)0)
+#define SKERRY_STORES(x) (SKERRY_IS_RECORD(x) ? skerry_touch(&x, sizeof x, 2) : (void)0)
 /* The classes are 5 for a pointer or an array, 12 for a struct and 13 for a union. */
 #define SKERRY_IS_ARRAY(x)              \
     (__builtin_classify_type(x) == 5 && \

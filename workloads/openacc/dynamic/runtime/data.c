@@ -30,6 +30,12 @@ static struct mapping *holding(const struct piece *piece, bool *partly) {
     return *partly ? NULL : mapping;
 }
 
+/* Whether an address is element 0 of a section that starts further on in device memory. */
+static bool is_device_origin(uintptr_t at) {
+    const struct exposure *next = set_first(&exposed, (struct range){at, UINTPTR_MAX});
+    return next && (uintptr_t)device_side(next->mapping, next->mapping->label.origin) == at;
+}
+
 static void check_pointer(const struct piece *piece) {
     const struct label *label = &piece->label;
     uintptr_t target = *(const uintptr_t *)piece->range.start;
@@ -40,7 +46,7 @@ static void check_pointer(const struct piece *piece) {
         if (!mapping_at(target) && !mapping_at(piece->range.start) &&
             !(next && next->label.origin == target))
             report_absent(label, "copyin");
-    } else if (first_time("deviceptr", label->site, label->text)) {
+    } else if (!is_device_origin(target) && first_time("deviceptr", label->site, label->text)) {
         finding("device-pointer", ERROR, at_site(label->site), label->variable,
                 "`%s` is in `deviceptr`, but does not point to device memory", label->variable);
         help("take it from `acc_malloc` or `acc_deviceptr`, or use a data clause instead");
@@ -65,6 +71,7 @@ static void enter(struct skerry_directive *directive, struct piece *piece) {
         mapping = map(piece->range, *label, NULL);
         mapping->made_by = directive->id;
         mapping->temporary = flags & SKERRY_TEMPORARY;
+        mapping->by_value = flags & SKERRY_BY_VALUE;
         mapping->lasting = directive->kind == SKERRY_DECLARE;
         history(label->site, "%s: %s, %zu bytes, allocated on the device", label->clause,
                 label->text, size_of(piece->range));
@@ -77,7 +84,10 @@ static void enter(struct skerry_directive *directive, struct piece *piece) {
         ++*(directive->kind == SKERRY_ENTER ? &mapping->dynamic : &mapping->structured);
     }
     if (mapping->made_by != directive->id) return;
-    if (flags & SKERRY_IN) {
+    if (mapping->by_value) {
+        memcpy(mapping->device, mapping->seen, size_of(mapping->host));
+        change_states(mapping->host, DEVICE_UNSET, 0);
+    } else if (flags & SKERRY_IN) {
         copy_to_device(mapping, piece->range, label, directive->queue, true);
     } else if (flags & SKERRY_ZERO) {
         memset(device_side(mapping, piece->range.start), 0, size_of(piece->range));
@@ -135,7 +145,9 @@ void exit_data(struct skerry_directive *directive) {
     }
     EACH(piece, directive->pieces) {
         struct mapping *mapping = unheld(piece);
-        if (mapping) remove_mapping(mapping, &piece->label, directive->queue);
+        if (!mapping) continue;
+        if (mapping->by_value) change_states(mapping->host, HOST_STALE, 0);
+        remove_mapping(mapping, &piece->label, directive->queue);
     }
 }
 
@@ -144,6 +156,7 @@ void update_data(struct skerry_directive *directive) {
         if (!size_of(piece->range)) continue;
         bool partly, inward = piece->flags & SKERRY_IN;
         struct mapping *mapping = holding(piece, &partly);
+        if (mapping) check_pointer_update(mapping, piece->range, &piece->label);
         if (mapping && inward)
             copy_to_device(mapping, piece->range, &piece->label, directive->queue, false);
         else if (mapping) copy_to_host(mapping, piece->range, &piece->label, directive->queue);

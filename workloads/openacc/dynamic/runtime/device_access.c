@@ -74,27 +74,34 @@ static void check_read(const struct access *access, uint8_t *state) {
     }
 }
 
+/* acc_malloc's memory, unless acc_map_data has given it a side on the host. */
+static const struct exposure *block_at(uintptr_t at) {
+    const struct exposure *block = set_first(&blocks, byte_at(at));
+    return block && !set_first(&exposed, byte_at(at)) ? block : NULL;
+}
+
 /* Finds what an access is in, and cuts it to that. Returns false for the region's own stack. */
 static bool locate(struct access *access) {
     static struct label unmapped;
     uintptr_t at = access->part.start;
     uint8_t state = state_at(at);
+    const struct exposure *block;
     if (state & MAPPED) {
         access->mapping = mapping_at(at);
         if (!(state & RESIDENT)) make_resident(access->mapping, at);
+    } else if ((state & (RESIDENT | WATCHED)) && (block = block_at(at))) {
+        struct range part = common(block->device, page_around(at));
+        if (!(state & RESIDENT) && !set_first(&exposed, part)) borrow(part);
+        access->part = common(access->part, block->device);
+        unmapped = (struct label){block->site, "acc_malloc",        "acc_malloc",
+                                  "",          block->device.start, size_of(access->part)};
+        access->label = &unmapped;
+        access->whole = block->device;
+        return true;
     } else if (state & WATCHED) {
         const struct exposure *exposure = set_first(&exposed, byte_at(at));
-        if (!exposure) exposure = set_first(&blocks, byte_at(at));
-        access->part = common(access->part, exposure->device);
         struct mapping *mapping = access->mapping = exposure->mapping;
-        if (!mapping) {
-            unmapped =
-                (struct label){exposure->site,         "acc_malloc",         "acc_malloc", "",
-                               exposure->device.start, size_of(access->part)};
-            access->label = &unmapped;
-            access->whole = exposure->device;
-            return true;
-        }
+        access->part = common(access->part, exposure->device);
         at = mapping->host.start + (at - exposure->device.start);
         access->part = first_part((struct range){at, at + size_of(access->part)});
         evict(at);

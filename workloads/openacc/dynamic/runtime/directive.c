@@ -5,7 +5,8 @@
 #include "process.h"
 #include "region.h"
 
-bool host_is_device, probes_memory;
+THREAD_LOCAL bool host_is_device;
+bool probes_memory;
 
 struct skerry_directive *skerry_open(const char *site, const char *name, int kind, int flags) {
     struct skerry_directive *directive = allocate(sizeof *directive);
@@ -39,9 +40,8 @@ void skerry_width(struct skerry_directive *directive, int gangs, long count) {
 }
 
 void skerry_name(struct skerry_directive *directive, const char *variable, skerry_address start,
-                 size_t size, int holds_records, int only_read) {
-    PUSH(directive->names,
-         (struct name){variable, range_of(start, size), holds_records, only_read});
+                 size_t size, int only_read) {
+    PUSH(directive->names, (struct name){variable, range_of(start, size), only_read});
 }
 
 void skerry_begin(struct skerry_directive *directive) {

@@ -33,7 +33,7 @@ struct piece {
 struct name {
     const char *variable;
     struct range range;
-    bool holds_records, only_read;
+    bool only_read;
 };
 
 struct skerry_directive {
@@ -53,7 +53,7 @@ struct skerry_directive {
 };
 
 /* Set while the program has chosen the host as its device. */
-extern bool host_is_device;
+extern THREAD_LOCAL bool host_is_device;
 /* Set once the program has tested whether memory is separate, so that it may mean a stale read. */
 extern bool probes_memory;
 

@@ -32,7 +32,8 @@ INLINE bool pass_read(struct cell *cell, uint64_t states, uintptr_t code) {
         if (read < recent) return false;
         /* A concurrent read is kept. For a gang's own variable, an earlier gang's is not one. */
         const struct loop *carrier = carrier_of(read);
-        if (carrier) return (states & EACH_BYTE(MAPPED)) || (carrier->flags & SKERRY_LANES);
+        if (carrier)
+            return (states & (MAPPED | PER_GANG)) != PER_GANG || (carrier->flags & SKERRY_LANES);
     }
     cell->read = now | (code & CODE_MASK);
     return true;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "access.h"
@@ -32,37 +33,55 @@ EXPORT int WRAP(memcmp)(const void *a, const void *b, size_t size) {
 }
 
 /* The length may change when the device's bytes are swapped in, so it goes byte by byte. */
-static size_t read_string(const char *text, uintptr_t code) {
+static size_t read_string(const char *text, size_t most, uintptr_t code) {
     size_t length = 0;
-    while (any_access(range_of(text + length, 1), false, code), text[length]) length++;
+    while (length < most && (any_access(range_of(text + length, 1), false, code), text[length]))
+        length++;
     return length;
 }
 
 EXPORT size_t WRAP(strlen)(const char *text) {
-    if (mode != ON_HOST) return read_string(text, CALLER);
+    if (mode != ON_HOST) return read_string(text, SIZE_MAX, CALLER);
     size_t length = strlen(text);
     READS(text, length + 1);
     return length;
 }
 
 EXPORT int WRAP(strcmp)(const char *a, const char *b) {
-    read_string(a, CALLER);
-    read_string(b, CALLER);
+    read_string(a, SIZE_MAX, CALLER);
+    read_string(b, SIZE_MAX, CALLER);
     return strcmp(a, b);
 }
 
 EXPORT char *WRAP(strcpy)(char *to, const char *from) {
-    WRITES(to, read_string(from, CALLER) + 1);
+    WRITES(to, read_string(from, SIZE_MAX, CALLER) + 1);
     return strcpy(to, from);
 }
 
+EXPORT int WRAP(strncmp)(const char *a, const char *b, size_t most) {
+    read_string(a, most, CALLER);
+    read_string(b, most, CALLER);
+    return strncmp(a, b, most);
+}
+
+EXPORT char *WRAP(strncpy)(char *to, const char *from, size_t size) {
+    read_string(from, size, CALLER);
+    WRITES(to, size);
+    return strncpy(to, from, size);
+}
+
+EXPORT int WRAP(munmap)(void *start, size_t size) {
+    forget(range_of(start, size), CALLER, true);
+    return munmap(start, size);
+}
+
 EXPORT int WRAP(puts)(const char *text) {
-    read_string(text, CALLER);
+    read_string(text, SIZE_MAX, CALLER);
     return puts(text);
 }
 
 EXPORT int WRAP(fputs)(const char *text, FILE *file) {
-    read_string(text, CALLER);
+    read_string(text, SIZE_MAX, CALLER);
     return fputs(text, file);
 }
 

@@ -52,7 +52,7 @@ void *device_allocate(size_t size, const char *site, const char *text) {
         help("work on the data in parts, or give your device's size with --device-memory");
     }
     /* Aligned as devices align, and padded so that the program's heap is not next to it. */
-    uint8_t *memory = size < PTRDIFF_MAX ? __libc_memalign(64, size + 64) : NULL;
+    uint8_t *memory = size < PTRDIFF_MAX ? __libc_memalign(64, size + DEVICE_PADDING) : NULL;
     if (!memory) return NULL;
     device_bytes += size;
     return memset(memory, POISON, size);

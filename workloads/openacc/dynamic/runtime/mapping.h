@@ -31,7 +31,7 @@ struct mapping {
     const char *overwritten_at;
     bool overwritten_on_device;
     uintptr_t host_writer;
-    bool temporary, lasting;
+    bool temporary, by_value, lasting;
     /* Set once a clause has been reported for reaching beyond it. */
     bool too_small;
     /* The device's side is the program's own, from acc_malloc. */
@@ -46,6 +46,9 @@ struct exposure {
     struct mapping *mapping;
     const char *site;
 };
+
+/* Bytes after each block of device memory that belong to nothing. */
+enum { DEVICE_PADDING = 64 };
 
 extern range_set present, removed, exposed, blocks;
 extern uint64_t device_bytes;

@@ -23,6 +23,7 @@ uint64_t device_memory = (uint64_t)16 << 30;
 const char *last_site;
 
 static char reporter[PATH_MAX + 16];
+static bool forked;
 
 int call_stack(void **frames, int most) {
     int count = stopped_call_stack(frames, most);
@@ -99,6 +100,7 @@ static void after_fork(void) {
     heap_unlock();
     lock_reset();
     report_forked();
+    forked = true;
 }
 
 __attribute__((constructor)) static void start(void) {
@@ -128,8 +130,8 @@ __attribute__((constructor)) static void start(void) {
 
 __attribute__((destructor)) static void finish(void) {
     lock();
-    report_leaks();
-    report_unfinished_work();
+    /* What a child has on the device is its parent's. */
+    if (!forked) report_leaks(), report_unfinished_work();
     bool failed = conclude(true);
     unlock();
     if (!failed) return;

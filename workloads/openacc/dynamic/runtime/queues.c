@@ -6,7 +6,7 @@
 
 #include "process.h"
 
-/* Further queues share these, as on real devices. Older work counts as finished. */
+/* Beyond either, earlier work counts as finished. */
 enum { MOST_QUEUES = 256, MOST_UNFINISHED = 2048 };
 
 static struct queue {
@@ -16,11 +16,11 @@ static struct queue {
     stamp after[MOST_QUEUES];
 } queues[MOST_QUEUES];
 
-static size_t queue_count;
+static size_t queue_count, unfinished_downloads;
 static LIST(const struct work *) unordered_regions, unordered_copies;
 static int current_queue;
 
-int default_queue = INITIAL_QUEUE;
+THREAD_LOCAL int default_queue = INITIAL_QUEUE;
 stamp now = TICK;
 
 stamp tick(void) {
@@ -46,26 +46,29 @@ const char *on_queue(int number) {
     return text;
 }
 
-static struct queue *queue_of(int number) {
-    number = resolved(number);
-    if (number == NO_QUEUE) return NULL;
-    struct queue *idle = NULL;
-    for (struct queue *queue = queues; queue < queues + queue_count; queue++) {
-        if (queue->number == number) return queue;
-        if (!queue->unfinished.count) idle = queue;
-    }
-    if (queue_count < MOST_QUEUES) idle = &queues[queue_count++];
-    if (!idle) return &queues[(unsigned)number % MOST_QUEUES];
-    idle->number = number;
-    memset(idle->after, 0, sizeof idle->after);
-    return idle;
-}
-
 static void finish_first(struct queue *queue, size_t count) {
     if (!count) return;
+    for (size_t i = 0; i < count; i++)
+        unfinished_downloads -= queue->unfinished.at[i].kind == TO_HOST;
     queue->unfinished.count -= count;
     memmove(queue->unfinished.at, queue->unfinished.at + count,
             queue->unfinished.count * sizeof(struct work));
+}
+
+static struct queue *queue_of(int number) {
+    number = resolved(number);
+    if (number == NO_QUEUE) return NULL;
+    for (struct queue *queue = queues; queue < queues + queue_count; queue++)
+        if (queue->number == number) return queue;
+    if (queue_count == MOST_QUEUES) {
+        while (queue_count > 0) {
+            struct queue *queue = &queues[--queue_count];
+            finish_first(queue, queue->unfinished.count);
+        }
+    }
+    /* What the slot says of order is from before any unfinished work. */
+    queues[queue_count].number = number;
+    return &queues[queue_count++];
 }
 
 static void order(const struct queue *awaited, struct queue *waiter) {
@@ -127,6 +130,7 @@ void end_work(struct work work) {
     if (queue->unfinished.count == MOST_UNFINISHED) finish_first(queue, MOST_UNFINISHED / 2);
     PUSH(queue->unfinished, work);
     if (work.kind == REGION) return;
+    unfinished_downloads += work.kind == TO_HOST;
     change_states(work.host, 0, PENDING);
     mark_stack(work.host);
 }
@@ -237,7 +241,9 @@ void check_copy(const struct work *copy) {
 }
 
 void check_host_against_copies(struct range range, bool write, uintptr_t code, const char *verb) {
-    bool near = false;
+    bool near = false, any = false;
+    for (size_t i = 0; i < queue_count; i++) any |= queues[i].unfinished.count;
+    if (any && !write && !unfinished_downloads) return;
     for (size_t i = 0; i < queue_count; i++) {
         EACH(copy, queues[i].unfinished) {
             near |= overlap(copy->host, page_around(range.start));

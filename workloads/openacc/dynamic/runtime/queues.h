@@ -22,7 +22,7 @@ struct work {
     uint64_t within;
 };
 
-extern int default_queue;
+extern THREAD_LOCAL int default_queue;
 /* The logical time. */
 extern stamp now;
 stamp tick(void);

@@ -149,7 +149,10 @@ static bool compare(const struct access *access, stamp earlier, bool wrote, bool
 }
 
 void check_races(const struct access *access) {
-    judge_double_write();
+    /* The second half of a wide store comes here before either half is stored. */
+    const struct access *open = &double_write.access;
+    if (access->where.code != open->where.code || access->part.start != open->part.end)
+        judge_double_write();
     stamp atomic =
         mode == IN_ATOMIC && overlap(region.atomic, range_of(access->value, 1)) ? ATOMIC : 0;
     stamp own = now | atomic | (access->where.code & CODE_MASK);

@@ -16,6 +16,8 @@ struct swap {
     struct range part;
     /* Null for borrowed memory. */
     struct mapping *mapping;
+    /* The state that it had in place of RESIDENT. */
+    uint8_t before;
 };
 
 static LIST(struct swap) swaps;
@@ -30,8 +32,8 @@ void make_resident(struct mapping *mapping, uintptr_t at) {
     if (memcmp((void *)part.start, device, size_of(part)))
         memcpy((void *)part.start, device, size_of(part));
     watch_copies(part, mapping->id);
-    watch_pointers(mapping, part);
-    PUSH(swaps, (struct swap){part, mapping});
+    if (!mapping->by_value) watch_pointers(mapping, part);
+    PUSH(swaps, (struct swap){part, mapping, 0});
     if (size_of(part) < PAGE || mapping->only_read_by != region.directive->id) return;
     uint8_t any = 0;
     const uint8_t *state = states_of(part);
@@ -40,8 +42,10 @@ void make_resident(struct mapping *mapping, uintptr_t at) {
 }
 
 void borrow(struct range part) {
-    change_states(part, 0, RESIDENT);
-    PUSH(swaps, (struct swap){part, NULL});
+    uint8_t before = state_at(part.start) & WATCHED;
+    change_states(part, WATCHED, RESIDENT);
+    if (before) watch_copies(part, 0);
+    PUSH(swaps, (struct swap){part, NULL, before});
 }
 
 static void swap_out(struct swap swap) {
@@ -59,7 +63,7 @@ static void swap_out(struct swap swap) {
         if (memcmp(host, seen, size)) memcpy(host, seen, size);
     }
     *entry_of(swap.part.start) &= ~(uintptr_t)FREE_TO_READ;
-    change_states(swap.part, swap.mapping ? RESIDENT | WATCHED : RESIDENT, 0);
+    change_states(swap.part, RESIDENT | WATCHED, swap.before);
 }
 
 void evict(uintptr_t at) {
@@ -108,14 +112,6 @@ void skerry_launch(struct skerry_directive *directive, void *frame) {
     watch_this_thread();
     /* Against work on other queues, every read matters. */
     if (directive->queue == NO_QUEUE && settled == recent) mark_only_read(directive);
-    /* Calls pass and return structs unseen, so there is no first touch to wait for. */
-    EACH(name, directive->names) {
-        struct mapping *mapping = name->holds_records ? mapping_at(name->range.start) : NULL;
-        if (!mapping) continue;
-        EACH_PART(part, mapping->host) {
-            if (!(state_at(part.start) & RESIDENT)) make_resident(mapping, part.start);
-        }
-    }
     mode = ON_DEVICE;
 }
 
@@ -145,7 +141,7 @@ const struct local *local_at(uintptr_t at) {
 
 void renew_local(const struct local *local) {
     bool unset = local->flags & SKERRY_UNSET;
-    change_states(local->range, 0xff, unset ? RESIDENT | DEVICE_UNSET : RESIDENT);
+    change_states(local->range, 0xff, RESIDENT | PER_GANG | (unset ? DEVICE_UNSET : 0));
     if (unset) memset((void *)local->range.start, POISON, size_of(local->range));
     clear_cells(local->range);
 }
@@ -182,6 +178,18 @@ void skerry_scratch_end(void **scratch) { __libc_free(*scratch); }
 void skerry_copy(skerry_address to, skerry_address from, size_t size) {
     any_access(range_of(from, size), false, CALLER);
     memcpy((void *)to, (const void *)from, size);
+}
+
+void skerry_touch(skerry_address start, size_t size, int check) {
+    struct range range = range_of(start, size);
+    if (check) {
+        any_access(range, check == 2, CALLER);
+    } else if (mode != ON_HOST) {
+        EACH_PART(part, range) {
+            if ((state_at(part.start) & (MAPPED | RESIDENT)) == MAPPED)
+                make_resident(mapping_at(part.start), part.start);
+        }
+    }
 }
 
 void skerry_atomic(skerry_address target, size_t size) {

@@ -29,7 +29,7 @@ void end_region(void);
 void make_resident(struct mapping *, uintptr_t at);
 /* Makes the device's own buffer current, for an access through the device's address. */
 void evict(uintptr_t at);
-/* Lets the region use memory that has no mapping, as if it were managed. */
+/* Lets the region use memory that has no mapping: acc_malloc's, or the host's as if managed. */
 void borrow(struct range part);
 
 const struct local *local_at(uintptr_t at);

@@ -15,6 +15,7 @@ enum state {
     PENDING = 64,  /* an asynchronous copy may be using the host's side */
     WATCHED = 128, /* a device's own address if not MAPPED; otherwise in need of a closer look */
     LOST = HOST_STALE | DEVICE_STALE,
+    PER_GANG = HOST_STALE, /* without MAPPED: a variable of the device's own */
 };
 
 /* What device memory holds until it is written. It shows writes that no hook saw. */

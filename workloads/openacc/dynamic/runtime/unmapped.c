@@ -69,6 +69,15 @@ static void report(struct range part, bool write, struct where where,
         help("widen the section to all that the region touches, or correct the subscript");
         return;
     }
+    const struct exposure *block =
+        set_first(&blocks, (struct range){part.start - DEVICE_PADDING, part.start});
+    if (block && first_time("outside", (void *)where.code, NULL)) {
+        finding("outside-section", ERROR, where, NULL,
+                "the device %s past the end of %zu bytes from `acc_malloc`", verb,
+                size_of(block->device));
+        note(at_site(block->site), "they are allocated here");
+        help("allocate all that the region touches, or correct the subscript");
+    }
     if (reported("outside", (void *)where.code, NULL) ||
         !first_time("unmapped", name ? (void *)where.site : (void *)where.code,
                     name ? name->variable : NULL))

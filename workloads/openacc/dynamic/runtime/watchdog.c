@@ -119,6 +119,9 @@ static void *keep_watch(void *unused) {
     stop_early();
 }
 
+/* A process lives while any thread does, so the watchdog ends when `main` calls pthread_exit. */
+static void dismiss(void *watchdog) { pthread_cancel((pthread_t)watchdog); }
+
 void start_watchdog(double seconds) {
     main_thread = &own;
     watch_this_thread();
@@ -128,6 +131,9 @@ void start_watchdog(double seconds) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, keep_watch, NULL) == 0) pthread_detach(thread);
+    pthread_key_t key;
+    if (pthread_create(&thread, NULL, keep_watch, NULL) == 0 &&
+        pthread_key_create(&key, dismiss) == 0)
+        pthread_setspecific(key, (void *)thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -22,6 +22,7 @@ pub const COMPILE_FLAGS: &[&str] = &[
     "-fno-plt",
 ];
 
+pub(crate) const HEADER: &str = include_str!("../runtime/include/openacc.h");
 const LIBRARY: &str = "libskerry-openacc.so";
 
 /// A folder that holds the run-time's library and its `openacc.h`.
@@ -35,8 +36,8 @@ impl Runtime {
     pub fn install(folder: &Path) -> io::Result<Self> {
         let folder = path::absolute(folder)?;
         write(&folder, LIBRARY, include_bytes!(concat!(env!("OUT_DIR"), "/runtime.so")))?;
-        let header = include_bytes!("../runtime/include/openacc.h");
-        write(&folder.join("include"), "openacc.h", header)?;
+
+        write(&folder.join("include"), "openacc.h", HEADER.as_bytes())?;
         Ok(Self { folder })
     }
 

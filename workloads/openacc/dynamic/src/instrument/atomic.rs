@@ -2,6 +2,7 @@
 
 use skerry_openacc_source::{Atomic, Expr, ExprKind, Stmt, StmtKind, Unit};
 
+use super::shape::is_pure;
 use super::splice::{Wrap, code};
 
 pub(super) fn wrap(unit: &Unit, kind: Atomic, body: &Stmt) -> Wrap {
@@ -54,10 +55,6 @@ fn assigned(expression: &Expr) -> Option<&Expr> {
 
 /// A member may be a bit-field, and a side effect must not happen twice.
 fn is_addressable(target: &Expr) -> bool {
-    let mut pure = true;
-    target.walk(&mut |part| {
-        pure &= changed(part).is_none()
-            && !matches!(part.kind, ExprKind::Call { .. } | ExprKind::Body(_));
-    });
-    pure && matches!(target.kind, ExprKind::Variable(_) | ExprKind::Index(..) | ExprKind::Unary(..))
+    is_pure(target)
+        && matches!(target.kind, ExprKind::Variable(_) | ExprKind::Index(..) | ExprKind::Unary(..))
 }

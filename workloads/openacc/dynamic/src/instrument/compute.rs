@@ -9,7 +9,7 @@ use skerry_openacc_source::{
 
 use super::clauses::{COPY, COPY_IN, Extras, object_item};
 use super::copies::Copies;
-use super::shape::{Shape, elements, has_size, subscripted};
+use super::shape::{Shape, has_size};
 use super::splice::{Wrap, quoted};
 use super::stores::stored_through;
 use super::{Instrumenter, Own};
@@ -32,6 +32,17 @@ impl Launch<'_> {
         self.extras.calls.push(object_item(&self.handle, clause, &flags, object, variable));
     }
 
+    /// Copies an aggregate, and makes anything else firstprivate where it is.
+    fn map_by_type(&mut self, variable: &Variable) {
+        let (name, aggregate) = (&variable.name, self.aggregate_flags());
+        let scalar = format!("SKERRY_BY_VALUE | SKERRY_TEMPORARY | {COPY_IN}");
+        self.map(
+            name,
+            Some(variable),
+            &format!("SKERRY_IS_AGGREGATE({name}) ? {aggregate} : {scalar}"),
+        );
+    }
+
     fn aggregate_flags(&self) -> &'static str {
         match self.region.default_clause() {
             Some(ClauseKind::DefaultPresent) => "SKERRY_REQUIRE",
@@ -48,17 +59,9 @@ impl Launch<'_> {
             }
             _ => format!("(skerry_address){name}, 0"),
         };
-        let records = match elements(&variable.ty) {
-            (_, Type::Record(_) | Type::Unknown) => "1".into(),
-            // std::complex is a class.
-            (depth, Type::Float { .. }) => {
-                format!("SKERRY_IS_RECORD({})", subscripted(name, depth))
-            }
-            _ => "0".into(),
-        };
         let read_only = u8::from(self.stored.as_ref().is_some_and(|stored| !stored.contains(&id)));
         let (handle, name) = (&self.handle, quoted(name));
-        let call = format!("skerry_name({handle}, {name}, {place}, {records}, {read_only});");
+        let call = format!("skerry_name({handle}, {name}, {place}, {read_only});");
         self.extras.calls.push(call);
     }
 }
@@ -149,10 +152,12 @@ impl Instrumenter<'_> {
         }
         match (shape, action) {
             (Shape::Pointer, _) if self.maps_pointer_itself(named) => {}
-            // Such a name cannot be declared again, so it is copied like an aggregate.
+            // Such a name cannot be declared again.
             _ if name.contains("::") => {
-                if shape.is_aggregate() || !self.is_compile_time(variable) {
+                if action.is_none() && named.attribute == Attribute::ImplicitCopy {
                     launch.map(name, Some(variable), &format!("SKERRY_TEMPORARY | {COPY}"));
+                } else if shape.is_aggregate() || !self.is_compile_time(variable) {
+                    launch.map_by_type(variable);
                 }
             }
             (Shape::Pointer, _) => self.first_private_scalar(launch, id),
@@ -219,6 +224,10 @@ impl Instrumenter<'_> {
     /// The compiler decides: an aggregate is copied, and a scalar is firstprivate.
     fn unknown(&mut self, launch: &mut Launch, id: VariableId) {
         let variable = &self.unit[id];
+        // C has no reference, with which to declare it again only if it is a scalar.
+        if self.unit.language == Language::C {
+            return launch.map_by_type(variable);
+        }
         let name = &variable.name;
         let flags = format!("SKERRY_IS_AGGREGATE({name}) ? {} : 0", launch.aggregate_flags());
         launch.map(name, Some(variable), &flags);

@@ -57,12 +57,8 @@ impl Instrumenter<'_> {
         held
     }
 
-    /// Copies a variable of unknown type if it turns out to be a scalar.
+    /// Copies a C++ variable of unknown type if it turns out to be a scalar.
     pub(super) fn copy_if_scalar(&mut self, copies: &mut Copies, id: VariableId) {
-        if self.unit.language == Language::C {
-            self.copy_value(copies, id);
-            return;
-        }
         let (name, held) = (&self.unit[id].name, self.fresh_name());
         copies.outside.push(format!("__typeof__({name}) &{held} = {name};"));
         copies.declarations.push(format!(
@@ -96,7 +92,7 @@ impl Instrumenter<'_> {
             self.section(copies, item, id, true, "0");
         } else if Shape::of(&self.unit[id]) != Shape::Array {
             self.copy_value(copies, id);
-        } else {
+        } else if !self.unit[id].constant {
             let held = self.fresh_name();
             copies.outside.push(format!("skerry_address {held} = {name};"));
             copies.hide(name);

@@ -9,6 +9,7 @@ mod compute;
 mod copies;
 mod directives;
 mod loops;
+mod records;
 mod shape;
 mod splice;
 mod stores;
@@ -17,8 +18,8 @@ use std::collections::{HashMap, HashSet};
 
 use skerry_openacc_findings::{Finding, NOT_CHECKED, Phase, Severity};
 use skerry_openacc_source::{
-    Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Region, Span, Stmt, StmtKind,
-    UnaryOp, Unit, Usage, VariableId,
+    Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Language, Region, Span, Stmt,
+    StmtKind, UnaryOp, Unit, Usage, VariableId,
 };
 
 use self::splice::{Splices, Wrap, code, quoted, site};
@@ -33,6 +34,7 @@ pub struct Instrumented {
 
 pub fn instrument(unit: &Unit) -> Instrumented {
     let regions = unit.regions();
+    let called = called_on_device(unit, &regions);
     let regions = regions.iter().map(|region| (region.statement.span.start, region)).collect();
     let mut instrumenter = Instrumenter {
         unit,
@@ -40,7 +42,10 @@ pub fn instrument(unit: &Unit) -> Instrumented {
         splices: Splices::default(),
         findings: Vec::new(),
         names: 0,
+        has_complex_class: unit.language == Language::Cxx
+            && unit.text.windows(8).any(|word| word == b"complex<"),
         routine: None,
+        on_device: false,
         watches_loops: true,
         escaped: HashSet::new(),
         in_sight: Vec::new(),
@@ -54,6 +59,8 @@ pub fn instrument(unit: &Unit) -> Instrumented {
     }
     // A call would keep a `constexpr` function from being one.
     for function in unit.functions.iter().filter(|function| !function.constant) {
+        instrumenter.on_device =
+            function.routine.is_some() || called.contains(function.name.as_str());
         instrumenter.function(function);
     }
     let mut prelude = include_str!("../../runtime/calls.h").to_owned();
@@ -83,9 +90,11 @@ struct Instrumenter<'a> {
     splices: Splices,
     findings: Vec<Finding>,
     names: usize,
+    has_complex_class: bool,
 
     // Of the function.
     routine: Option<&'a Directive>,
+    on_device: bool,
     watches_loops: bool,
     /// The variables whose address is taken, by the code or by a clause.
     escaped: HashSet<VariableId>,
@@ -170,6 +179,9 @@ impl<'a> Instrumenter<'a> {
     }
 
     fn expression(&mut self, expression: &Expr) {
+        if self.on_device || self.region.is_some() {
+            self.records_in(expression);
+        }
         match &expression.kind {
             ExprKind::Body(body) => {
                 let outer = std::mem::replace(&mut self.in_lambda, true);
@@ -178,7 +190,7 @@ impl<'a> Instrumenter<'a> {
             }
             ExprKind::Call { callee, arguments } if self.region.is_none() => {
                 let ExprKind::Name(name) = &callee.kind else { return };
-                if !name.trim_start_matches(':').starts_with("acc_") {
+                if !is_routine(name.trim_start_matches(':')) {
                     return;
                 }
                 let first = arguments.first().map(|it| code(self.unit, named_by(it).span));
@@ -240,4 +252,30 @@ fn named_by(argument: &Expr) -> &Expr {
         ExprKind::Cast(_, inner) | ExprKind::Unary(UnaryOp::Address, inner) => named_by(inner),
         _ => argument,
     }
+}
+
+fn is_routine(name: &str) -> bool {
+    name.starts_with("acc_") && crate::runtime::HEADER.contains(&format!("{name}("))
+}
+
+/// The names of the functions that regions call, directly or through others of the unit.
+fn called_on_device<'a>(unit: &'a Unit, regions: &[Region<'a>]) -> HashSet<&'a str> {
+    let mut bodies = HashMap::<&str, Vec<&Stmt>>::new();
+    for function in &unit.functions {
+        bodies.entry(&function.name).or_default().push(&function.body);
+    }
+    let mut pending: Vec<_> = regions.iter().map(|region| region.body).collect();
+    let mut called = HashSet::new();
+    while let Some(body) = pending.pop() {
+        body.walk_expressions(&mut |expression| {
+            if let ExprKind::Call { callee, .. } = &expression.kind
+                && let ExprKind::Name(name) | ExprKind::Member { name, .. } = &callee.kind
+                && let Some(name) = name.rsplit(':').next()
+                && called.insert(name)
+            {
+                pending.extend(bodies.get(name).into_iter().flatten());
+            }
+        });
+    }
+    called
 }

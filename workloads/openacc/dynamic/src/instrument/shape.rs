@@ -1,6 +1,6 @@
 //! What kind of thing a variable is, as far as the text tells. The compiler is asked the rest.
 
-use skerry_openacc_source::{Storage, Type, Variable};
+use skerry_openacc_source::{Expr, ExprKind, Storage, Type, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -63,4 +63,15 @@ pub(super) fn subscripted(base: &str, depth: usize) -> String {
 pub(super) fn element_size(variable: &Variable) -> String {
     let depth = if Shape::of(variable) == Shape::Array { elements(&variable.ty).0 } else { 0 };
     format!("sizeof({})", subscripted(&variable.name, depth))
+}
+
+/// Whether it may be evaluated a second time.
+pub(super) fn is_pure(expression: &Expr) -> bool {
+    let mut pure = true;
+    expression.walk(&mut |part| {
+        use ExprKind::{Assign, Body, Call, New, Step};
+        pure &=
+            !matches!(part.kind, Assign { .. } | Step { .. } | Call { .. } | New { .. } | Body(_));
+    });
+    pure
 }

@@ -29,13 +29,13 @@ pub(super) fn stored_through(unit: &Unit, region: &Region) -> Option<HashSet<Var
                 None => plain = false,
             }
         }
-        ExprKind::Call { callee, .. } => plain &= is_pure(callee),
+        ExprKind::Call { callee, .. } => plain &= stores_nothing(callee),
         _ => {}
     });
     plain.then_some(roots)
 }
 
-fn is_pure(callee: &Expr) -> bool {
+fn stores_nothing(callee: &Expr) -> bool {
     let ExprKind::Name(name) = &callee.kind else { return false };
     let name = name.trim_start_matches("std::");
     PURE.contains(&name) || name.strip_suffix('f').is_some_and(|name| PURE.contains(&name))

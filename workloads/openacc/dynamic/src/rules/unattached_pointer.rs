@@ -6,7 +6,8 @@ pub(super) const RULE: Rule = Rule {
     name: "unattached-pointer",
     summary: "The device follows a pointer member that still holds the host's address.",
     explanation: "A pointer in a struct is set to the device's address only if the struct is present \
-        when the target is mapped. It is a warning, since some compilers attach it anyway.",
+        when the target is mapped. It is a warning, since some compilers attach it anyway. The rule also covers an \
+        `update` of a whole struct whose pointer is attached, which some compilers overwrite.",
     faulty: r"int main(void) {
     double values[4];
     struct { double *data; } v = {values};

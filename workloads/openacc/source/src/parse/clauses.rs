@@ -168,7 +168,8 @@ impl<'a> Reader<'a> {
             return invalid("`reduction` needs an operator and a colon, as in `reduction(+:sum)`");
         }
         let op = match operator(tokens[0].text) {
-            "+" => ReductionOp::Add,
+            // Compilers take a difference for a sum, though the specification has none.
+            "+" | "-" => ReductionOp::Add,
             "*" => ReductionOp::Multiply,
             "max" => ReductionOp::Max,
             "min" => ReductionOp::Min,
@@ -177,11 +178,6 @@ impl<'a> Reader<'a> {
             "^" => ReductionOp::BitXor,
             "&&" => ReductionOp::And,
             "||" => ReductionOp::Or,
-            "-" => {
-                return invalid(
-                    "`-` is not a reduction operator; a difference is reduced with `+`",
-                );
-            }
             other => {
                 return invalid(format!(
                     "`{other}` is not a reduction operator; they are \
