@@ -72,15 +72,16 @@ void check_pointer_read(const struct mapping *parent, struct range read, struct 
     help("map `%s` first, or add `attach(%s)`", parent->label.text, label->variable);
 }
 
-void check_pointer_update(const struct mapping *parent, struct range range,
-                          const struct label *update) {
+void check_pointer_copy(const struct mapping *parent, struct range range,
+                        const struct label *update) {
     struct pointer *pointer;
     while ((pointer = set_first(&pointers, range)) && !attached(pointer, parent))
         range.start = pointer->holder.end;
     if (!pointer || !first_time("attach", update->site, update->text)) return;
     finding("unattached-pointer", WARNING, at_site(update->site), update->variable,
-            "updating `%s` may overwrite the pointer `%s` with the other side's address",
+            "copying `%s` may overwrite the pointer `%s` with the other side's address",
             update->text, pointer->label.variable);
     note(at_site(pointer->label.site), "it is attached here");
-    help("update `%s` and the other members by name", pointer->label.text);
+    help("update the members by name, or take `%s` off the device before `%s`", pointer->label.text,
+         update->text);
 }

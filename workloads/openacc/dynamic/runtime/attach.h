@@ -11,5 +11,5 @@ void forget_pointers(struct range);
 
 /* Marks the unattached pointers in a range as WATCHED. */
 void watch_pointers(const struct mapping *, struct range);
-void check_pointer_update(const struct mapping *, struct range, const struct label *);
+void check_pointer_copy(const struct mapping *, struct range, const struct label *);
 void check_pointer_read(const struct mapping *, struct range, struct where);

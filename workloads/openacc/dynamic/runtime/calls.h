@@ -129,13 +129,12 @@ struct skerry_hold<T, true> {
 #define SKERRY_IS_ARRAY(x) (sizeof(skerry_is_array(x)) == 2)
 #define SKERRY_IS_RECORD(x) (__is_class(__typeof__(x)) || __is_union(__typeof__(x)))
 template <class T>
-void skerry_reach(const T &x) {
-    skerry_touch(__builtin_addressof(x), sizeof x, 0);
+skerry_address skerry_address_of(const T &x) {
+    return __builtin_addressof(x);
 }
-#define SKERRY_PASSES(x) (SKERRY_IS_RECORD(x) ? skerry_reach(x) : (void)0)
+#define SKERRY_ADDRESS(x) skerry_address_of(x)
 #else
-#define SKERRY_PASSES(x) (SKERRY_IS_RECORD(x) ? skerry_touch(&x, sizeof x, 1) : (void)0)
-#define SKERRY_STORES(x) (SKERRY_IS_RECORD(x) ? skerry_touch(&x, sizeof x, 2) : (void)0)
+#define SKERRY_ADDRESS(x) (&x)
 /* The classes are 5 for a pointer or an array, 12 for a struct and 13 for a union. */
 #define SKERRY_IS_ARRAY(x)              \
     (__builtin_classify_type(x) == 5 && \
@@ -144,4 +143,6 @@ void skerry_reach(const T &x) {
 #endif
 #define SKERRY_IS_AGGREGATE(x) (SKERRY_IS_ARRAY(x) || SKERRY_IS_RECORD(x))
 #define SKERRY_IS_POINTER(x) (!SKERRY_IS_AGGREGATE(x) && __builtin_classify_type(x) == 5)
+#define SKERRY_MOVES(x, check) \
+    (SKERRY_IS_RECORD(x) ? skerry_touch(SKERRY_ADDRESS(x), sizeof(__typeof__(x)), check) : (void)0)
 #define SKERRY_UNTIL(end) __attribute__((__cleanup__(end)))

@@ -71,6 +71,7 @@ static void enter(struct skerry_directive *directive, struct piece *piece) {
         mapping = map(piece->range, *label, NULL);
         mapping->made_by = directive->id;
         mapping->temporary = flags & SKERRY_TEMPORARY;
+        mapping->implicit = flags & SKERRY_IMPLICIT;
         mapping->by_value = flags & SKERRY_BY_VALUE;
         mapping->lasting = directive->kind == SKERRY_DECLARE;
         history(label->site, "%s: %s, %zu bytes, allocated on the device", label->clause,
@@ -91,7 +92,7 @@ static void enter(struct skerry_directive *directive, struct piece *piece) {
         copy_to_device(mapping, piece->range, label, directive->queue, true);
     } else if (flags & SKERRY_ZERO) {
         memset(device_side(mapping, piece->range.start), 0, size_of(piece->range));
-        change_states(piece->range, DEVICE_UNSET, HOST_STALE);
+        change_states(piece->range, DEVICE_UNSET, 0);
     }
 }
 
@@ -139,9 +140,10 @@ void exit_data(struct skerry_directive *directive) {
     }
     EACH(piece, directive->pieces) {
         struct mapping *mapping = unheld(piece);
-        if (mapping && (piece->flags & SKERRY_OUT))
-            copy_to_host(mapping, common(piece->range, mapping->host), &piece->label,
-                         directive->queue);
+        if (!mapping || !(piece->flags & SKERRY_OUT)) continue;
+        struct range range = common(piece->range, mapping->host);
+        if (!(piece->flags & SKERRY_IMPLICIT)) check_pointer_copy(mapping, range, &piece->label);
+        copy_to_host(mapping, range, &piece->label, directive->queue);
     }
     EACH(piece, directive->pieces) {
         struct mapping *mapping = unheld(piece);
@@ -156,7 +158,7 @@ void update_data(struct skerry_directive *directive) {
         if (!size_of(piece->range)) continue;
         bool partly, inward = piece->flags & SKERRY_IN;
         struct mapping *mapping = holding(piece, &partly);
-        if (mapping) check_pointer_update(mapping, piece->range, &piece->label);
+        if (mapping) check_pointer_copy(mapping, piece->range, &piece->label);
         if (mapping && inward)
             copy_to_device(mapping, piece->range, &piece->label, directive->queue, false);
         else if (mapping) copy_to_host(mapping, piece->range, &piece->label, directive->queue);

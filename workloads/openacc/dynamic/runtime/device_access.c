@@ -2,6 +2,7 @@
 
 #include "access.h"
 #include "attach.h"
+#include "heap.h"
 
 static void report_unset(const struct access *access, size_t offset) {
     const struct label *label = access->label;
@@ -42,7 +43,15 @@ static void report_stale(const struct access *access, size_t offset, bool lost) 
     if (!lost) {
         note((struct where){NULL, mapping->host_writer}, "the host writes it here");
         note(at_site(label->site), "it has been on the device since here");
-        help("add `#pragma acc update device(%s)` before the region", label->text);
+        if (mapping->lasting && size_of(mapping->host) == sizeof(void *) &&
+            size_of(allocation_at(*(const uintptr_t *)mapping->seen).range))
+            help("map what it points to, with `#pragma acc enter data copyin(%s[0:n])`",
+                 label->text);
+        else
+            help(
+                "add `#pragma acc update device(%s)` before the region, or update just what the "
+                "host changed if the device has newer values too",
+                label->text);
     } else if (mapping->overwritten_at) {
         note(at_site(mapping->overwritten_at), "this copy overwrote the newer value");
         help("update the other side before that copy, or copy only the part that changed");

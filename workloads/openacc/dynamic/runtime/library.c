@@ -2,6 +2,8 @@
    build.rs finds the names in this file. */
 
 #include <math.h>
+#include <printf.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -84,6 +86,40 @@ EXPORT int WRAP(fputs)(const char *text, FILE *file) {
     read_string(text, SIZE_MAX, CALLER);
     return fputs(text, file);
 }
+
+/* Reads the strings that a format prints, if they have a shadow. */
+static void read_printed(const char *format, va_list given, uintptr_t code) {
+    enum { MOST = 32 };
+    int types[MOST];
+    va_list arguments;
+    va_copy(arguments, given);
+    /* A precision may end a string early. */
+    size_t count = strstr(format, ".*s") ? 0 : parse_printf_format(format, MOST, types);
+    for (size_t i = 0; i < MIN(count, MOST); i++) {
+        if (types[i] == PA_STRING) {
+            const char *text = va_arg(arguments, const char *);
+            while (page_find((uintptr_t)text) && read_string(text, 1, code)) text++;
+        } else if (types[i] == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) {
+            (void)va_arg(arguments, long double);
+        } else if (types[i] == PA_DOUBLE) {
+            (void)va_arg(arguments, double);
+        } else {
+            (void)va_arg(arguments, long);
+        }
+    }
+    va_end(arguments);
+}
+
+#define PRINT(file)                                  \
+    va_list arguments;                               \
+    va_start(arguments, format);                     \
+    read_printed(format, arguments, CALLER);         \
+    int printed = vfprintf(file, format, arguments); \
+    va_end(arguments);                               \
+    return printed
+
+EXPORT int WRAP(printf)(const char *format, ...) { PRINT(stdout); }
+EXPORT int WRAP(fprintf)(FILE *file, const char *format, ...) { PRINT(file); }
 
 EXPORT size_t WRAP(fwrite)(const void *from, size_t size, size_t count, FILE *file) {
     READS(from, size * count);

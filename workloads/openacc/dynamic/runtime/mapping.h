@@ -31,7 +31,7 @@ struct mapping {
     const char *overwritten_at;
     bool overwritten_on_device;
     uintptr_t host_writer;
-    bool temporary, by_value, lasting;
+    bool implicit, temporary, by_value, lasting;
     /* Set once a clause has been reported for reaching beyond it. */
     bool too_small;
     /* The device's side is the program's own, from acc_malloc. */

@@ -167,7 +167,8 @@ void report_queue_race(struct where where, const char *variable, const char *wha
     finding("queue-race", ERROR, where, variable, "%s is %s here while %s%s may still %s it", what,
             write ? "written" : "read", other->kind == REGION ? "a region" : "a copy",
             on_queue(other->queue), other_writes ? "write" : "read");
-    note((struct where){other->label.site, other_code}, "that is started here, and not waited for");
+    note((struct where){NULL, other_code}, "it is %s here", other_writes ? "written" : "read");
+    note(at_site(other->label.site), "that is started here, and not waited for");
     suggest_wait(other, current_queue == NO_QUEUE);
 }
 

@@ -31,7 +31,7 @@ static void advise(const struct access *access) {
     const char *name = variable_of(access);
     if (is_scalar(access) && access->label->text == access->label->variable)
         help(
-            "add `reduction(+:%s)` if it accumulates, or `private(%s)` if it is a temporary; "
+            "add a `reduction` of `%s` if it accumulates, or `private(%s)` if it is a temporary; "
             "otherwise make each access `atomic`",
             name, name);
     else if (access->local)

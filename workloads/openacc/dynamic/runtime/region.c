@@ -66,6 +66,17 @@ static void swap_out(struct swap swap) {
     change_states(swap.part, RESIDENT | WATCHED, swap.before);
 }
 
+const struct mapping *holder_of(struct range target) {
+    const uintptr_t word = sizeof(void *);
+    EACH(swap, swaps) {
+        if (!swap->mapping || swap->mapping->by_value) continue;
+        for (uintptr_t at = (swap->part.start + word - 1) & -word; at + word <= swap->part.end;
+             at += word)
+            if (*(const uintptr_t *)at - target.start < size_of(target)) return swap->mapping;
+    }
+    return NULL;
+}
+
 void evict(uintptr_t at) {
     for (size_t i = state_at(at) & RESIDENT ? swaps.count : 0; i-- > 0;) {
         if (!covers(swaps.at[i].part, byte_at(at))) continue;

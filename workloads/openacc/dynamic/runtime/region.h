@@ -32,6 +32,9 @@ void evict(uintptr_t at);
 /* Lets the region use memory that has no mapping: acc_malloc's, or the host's as if managed. */
 void borrow(struct range part);
 
+/* A mapping in use that holds a pointer into `target`, or null. */
+const struct mapping *holder_of(struct range target);
+
 const struct local *local_at(uintptr_t at);
 void renew_local(const struct local *);
 void drop_locals(size_t kept);

@@ -83,6 +83,18 @@ static void report(struct range part, bool write, struct where where,
                     name ? name->variable : NULL))
         return;
     if (dl_iterate_phdr(holds_constant, (void *)part.start)) return;
+    const struct mapping *holder = name ? NULL : holder_of(allocation.range);
+    if (holder) {
+        const struct label *label = &holder->label;
+        /* A program that names no clause may be written for managed memory. */
+        finding("missing-bounds", holder->implicit ? WARNING : ERROR, where, label->variable,
+                "the device follows a pointer in `%s`, whose target was not copied with it",
+                label->variable);
+        note(at_site(label->site), "`%s` is mapped here, with the host's addresses in it",
+             label->text);
+        help("map the targets too, as in `a[0:n][0:m]` for rows, or `s, s.data[0:n]` for a member");
+        return;
+    }
     /* Some compilers infer a clause, and managed memory needs none. */
     bool required = region.directive->flags & SKERRY_DEFAULT_PRESENT;
     const char *rule = required ? "not-present" : "missing-data-clause";

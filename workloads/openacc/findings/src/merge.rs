@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::{Finding, NOT_CHECKED, Note, Phase, Severity, Sources, allow};
+use crate::{Finding, NOT_CHECKED, Note, Phase, Place, Severity, Sources, allow};
 
 const ALSO: &str = "also, ";
 
@@ -27,6 +27,7 @@ const CAUSES: &[(&[&str], &[&str])] = &[
     ),
     (&["outside-section"], &["section-too-small"]),
     (&["missing-data-clause"], &["missing-bounds"]),
+    (&["missing-bounds"], &["missing-data-clause"]),
     (&["queue-race"], &["missing-wait"]),
     (&["watchdog"], &["endless-loop"]),
 ];
@@ -50,7 +51,10 @@ impl Findings {
             let mut kept = group[0].clone();
             let mut named = vec![&group[0].variable];
             for other in &group[1..] {
-                if other.variable == kept.variable && kept.help.is_none() {
+                // Reading knows the operator and the section, so its remedy is the more exact.
+                let better = kept.help.is_none()
+                    || (other.phase, kept.phase) == (Phase::Static, Phase::Dynamic);
+                if other.variable == kept.variable && better && other.help.is_some() {
                     kept.help.clone_from(&other.help);
                 } else if other.variable.is_some() && !named.contains(&&other.variable) {
                     named.push(&other.variable);
@@ -93,13 +97,16 @@ fn order(finding: &Finding) -> impl Ord {
 fn join_causes(mut all: Vec<(Finding, bool)>) -> Vec<(Finding, bool)> {
     let mut read = HashMap::<_, Vec<usize>>::new();
     for (at, (finding, _)) in all.iter().enumerate().filter(|it| it.1.0.phase == Phase::Static) {
-        read.entry(finding.place.clone()).or_default().push(at);
+        for place in places(finding) {
+            read.entry(place.clone()).or_default().push(at);
+        }
     }
     let mut joined = vec![false; all.len()];
     for at in 0..all.len() {
         let (effect, silenced) = all[at].clone();
-        let mut here = read.get(&effect.place).into_iter().flatten();
+        let mut here = places(&effect).filter_map(|place| read.get(place)).flatten();
         let Some(&cause) = here.find(|&&it| explains(&all[it].0, &effect)) else { continue };
+        drop(here);
         let (cause, cause_silenced) = &mut all[cause];
         cause.severity = cause.severity.min(effect.severity);
         cause
@@ -119,9 +126,21 @@ fn join_causes(mut all: Vec<(Finding, bool)>) -> Vec<(Finding, bool)> {
     all.into_iter().zip(joined).filter(|(_, joined)| !joined).map(|(kept, _)| kept).collect()
 }
 
+/// Where a finding may meet its other half. Reading puts a missing wait at a directive and a run at
+/// an access, but both point to the work that is not waited for.
+fn places(finding: &Finding) -> impl Iterator<Item = &Place> {
+    let of_queues = matches!(finding.rule.as_str(), "missing-wait" | "queue-race");
+    let notes = finding.notes.iter().filter(move |_| of_queues).map(|note| &note.place);
+    [&finding.place].into_iter().chain(notes)
+}
+
 fn explains(cause: &Finding, effect: &Finding) -> bool {
-    let one_variable =
-        cause.variable == effect.variable || cause.variable.is_none() || effect.variable.is_none();
+    // A run names data as it was mapped, which may be by another pointer, or as `this`.
+    let renamed = cause.place == effect.place && effect.rule.ends_with("-write-race");
+    let one_variable = renamed
+        || cause.variable == effect.variable
+        || cause.variable.is_none()
+        || effect.variable.is_none();
     let related = |(effects, causes): &(&[&str], &[&str])| {
         effects.contains(&effect.rule.as_str()) && causes.contains(&cause.rule.as_str())
     };

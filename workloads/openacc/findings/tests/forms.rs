@@ -84,7 +84,7 @@ fn the_gravest_of_a_rule_and_line_stays_and_a_run_wins_a_tie() {
     let helped = Finding { help: Some("help".into()), ..race(9, "a") };
     let mut all = vec![
         helped,
-        ran(9, Severity::Error),
+        Finding { help: Some("vaguer".into()), ..ran(9, Severity::Error) },
         ran(2, Severity::Warning),
         race(2, "a"),
         race(2, "b"),
@@ -112,7 +112,15 @@ fn a_run_confirms_the_static_finding_that_gives_its_cause() {
     assert_eq!((only.rule.as_str(), only.severity), ("missing-reduction", Severity::Error));
     assert_eq!(only.notes[0].text, "in a run, `a` is raced");
 
-    assert_eq!(Findings::merge([ran("b"), doubt.clone()], &Sources::default()).shown.len(), 2);
+    assert_eq!(
+        Findings::merge(
+            [Finding { place: place(3), ..ran("a") }, doubt.clone()],
+            &Sources::default()
+        )
+        .shown
+        .len(),
+        2
+    );
     let allowed = sources("// skerry: allow(missing-reduction)\na += 1;\n");
     assert_eq!(Findings::merge([ran("a"), doubt], &allowed).shown, []);
 }

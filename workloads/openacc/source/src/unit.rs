@@ -33,6 +33,11 @@ impl Unit {
         String::from_utf8_lossy(&self.text[span.start..span.end])
     }
 
+    /// Whether a [`Type::Float`] may be a `std::complex`, which is a class and starts at zero.
+    pub fn may_have_complex_class(&self) -> bool {
+        self.language == Language::Cxx && self.text.windows(8).any(|word| word == b"complex<")
+    }
+
     /// Where a span starts in the user's source.
     pub fn place(&self, span: Span) -> Place {
         self.lines.place(span.start)

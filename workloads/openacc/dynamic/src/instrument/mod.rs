@@ -18,8 +18,8 @@ use std::collections::{HashMap, HashSet};
 
 use skerry_openacc_findings::{Finding, NOT_CHECKED, Phase, Severity};
 use skerry_openacc_source::{
-    Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Language, Region, Span, Stmt,
-    StmtKind, UnaryOp, Unit, Usage, VariableId,
+    Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Region, Span, Stmt, StmtKind,
+    UnaryOp, Unit, Usage, VariableId,
 };
 
 use self::splice::{Splices, Wrap, code, quoted, site};
@@ -42,8 +42,7 @@ pub fn instrument(unit: &Unit) -> Instrumented {
         splices: Splices::default(),
         findings: Vec::new(),
         names: 0,
-        has_complex_class: unit.language == Language::Cxx
-            && unit.text.windows(8).any(|word| word == b"complex<"),
+        has_complex_class: unit.may_have_complex_class(),
         routine: None,
         on_device: false,
         watches_loops: true,
@@ -179,9 +178,7 @@ impl<'a> Instrumenter<'a> {
     }
 
     fn expression(&mut self, expression: &Expr) {
-        if self.on_device || self.region.is_some() {
-            self.records_in(expression);
-        }
+        self.records_in(expression);
         match &expression.kind {
             ExprKind::Body(body) => {
                 let outer = std::mem::replace(&mut self.in_lambda, true);

@@ -51,6 +51,13 @@ static void scratch(void) {
     for (int i = 0; i < 64; i++) t[i] = i;
 }
 
+static void zeroed(void) {
+    int a[4] = {1, 1, 1, 1};
+    #pragma acc data create(zero: a)
+    {}
+    assert(a[0] == 1);
+}
+
 static void reuses_the_stack(void) {
     char text[512];
     snprintf(text, sizeof text, "%0500d", 0);
@@ -122,6 +129,6 @@ static void counts(void) {
 int main(void) {
     double grid[6][6] = {{0}};
     partial_results(), same_on_both_sides(), scratch(), reuses_the_stack(), filled_by_a_library();
-    structs(), deep_copy(5), halo(6, grid), counts();
+    zeroed(), structs(), deep_copy(5), halo(6, grid), counts();
     puts("done");
 }

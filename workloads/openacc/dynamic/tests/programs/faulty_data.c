@@ -65,6 +65,23 @@ static void sections(int extra) {
     {}
 }
 
+struct triple { double x, y, z; };
+static double first(struct triple t) { return t.x; }
+
+static void round_the_hooks(void) {
+    char text[4] = "abc";
+    struct triple t[2] = {{0}};
+    double **rows = calloc(1, sizeof *rows);
+    rows[0] = fresh();
+    #pragma acc serial copyin(text, t, rows[0:1])
+    {
+        text[1] = t[1].x = 'B';
+        rows[0][0] = 1; // error: missing-bounds
+    }
+    fprintf(tmpfile(), "%d %.1f %s", 1, 2.0, text); // error: stale-host-read
+    sink = first(t[1]); // error: stale-host-read
+}
+
 static void pairs(void) {
     double *a = fresh(), *b = fresh();
     acc_copyin(a, n * sizeof *a); // warning: unpaired-enter-data
@@ -84,5 +101,5 @@ static void probe(void) {
 
 int main(void) {
     stale_through_libraries(), read_by_a_library_and_not_sent(), overwritten_by_copyout();
-    scalar_left_on_the_device(), sections(1), pairs(), probe();
+    scalar_left_on_the_device(), sections(1), round_the_hooks(), pairs(), probe();
 }

@@ -96,7 +96,7 @@ fn lost(kernel: &Kernel, id: VariableId, findings: &mut Vec<Finding>) -> Option<
         _ => format!("add `copy({name})` to the construct, or a `reduction` if it is a total"),
     };
     let severity = if meant { Severity::Error } else { Severity::Warning };
-    let message = format!("this update of `{name}` is lost, as each gang has a copy of its own");
+    let message = format!("this update of `{name}` is lost, as it changes only a private copy");
     context
         .finding(&RULE, severity, write.span, message)
         .variable(id)

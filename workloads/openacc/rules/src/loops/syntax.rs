@@ -100,12 +100,29 @@ pub(super) fn loop_body(statement: &Stmt) -> Option<&Stmt> {
 
 /// The first `break`, `return` or `goto` in a loop's body that may leave the loop.
 pub(super) fn exit(body: &Stmt) -> Option<&Stmt> {
-    jump(body, true, false)
+    let mut labels = Vec::new();
+    body.walk(&mut |statement| {
+        if let StmtKind::Label(name, _) = &statement.kind {
+            labels.push(name.as_str());
+        }
+    });
+    jump_past(body, true, false, &labels)
 }
 
 /// The first jump that may skip what follows a statement, counting the kinds asked for.
 pub(super) fn jump(statement: &Stmt, breaks: bool, continues: bool) -> Option<&Stmt> {
+    jump_past(statement, breaks, continues, &[])
+}
+
+/// The same, but a `goto` to one of `labels` does not count.
+fn jump_past<'a>(
+    statement: &'a Stmt,
+    breaks: bool,
+    continues: bool,
+    labels: &[&str],
+) -> Option<&'a Stmt> {
     let (breaks, continues) = match &statement.kind {
+        StmtKind::Goto(label) if labels.contains(&label.as_str()) => return None,
         StmtKind::Return(_) | StmtKind::Goto(_) => return Some(statement),
         StmtKind::Break => return breaks.then_some(statement),
         StmtKind::Continue => return continues.then_some(statement),
@@ -113,7 +130,7 @@ pub(super) fn jump(statement: &Stmt, breaks: bool, continues: bool) -> Option<&S
         _ if loop_body(statement).is_some() => (false, false),
         _ => (breaks, continues),
     };
-    statement.children().into_iter().find_map(|child| jump(child, breaks, continues))
+    statement.children().into_iter().find_map(|child| jump_past(child, breaks, continues, labels))
 }
 
 /// Code as a message quotes it: on one line, and cut short if long.

@@ -1,9 +1,10 @@
 //! The rule `wrong-reduction`.
 
 use skerry_openacc_findings::{Finding, Rule, Severity};
-use skerry_openacc_source::{Directive, Mode, ReductionOp, Span, VariableId};
+use skerry_openacc_source::{Directive, Mode, ReductionOp, Span, Storage, Type, Unit, VariableId};
 
 use super::Analysis;
+use super::afterwards::read_after;
 use super::model::{Access, Action, Kernel};
 use super::syntax::quote;
 
@@ -12,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "A `reduction` does not match what the loop does with its variable.",
     explanation: "Each thread starts its own copy at the operator's identity, and the copies are \
         combined with that operator at the end. An update with another operator gives a result \
-        that depends on how the iterations were shared out, which is an error.\n\n\
+        that depends on how the iterations were shared out, which is an error. So is a variable \
+        that has no value before.\n\n\
         It is a warning if the loop overwrites the variable, or reads its partial value, or if the \
         two operators agree on flags of 0 and 1.",
     faulty: r"int main(void) {
@@ -79,6 +81,13 @@ fn judge(kernel: &Kernel, reduction: &Reduction, findings: &mut Vec<Finding>) ->
             ),
             format!("write `reduction({used}:{name})`"),
         )
+    } else if let Some(access) = all.first().filter(|_| starts_unset(kernel, reduction)) {
+        (
+            Severity::Error,
+            *access,
+            format!("`{name}` has no value before its `reduction`, whose result takes that in"),
+            format!("give `{name}` its starting value before the construct"),
+        )
     } else if let Some(access) = all.iter().find(|it| in_loop && overwrites(kernel, reduction, it))
     {
         (
@@ -102,6 +111,21 @@ fn judge(kernel: &Kernel, reduction: &Reduction, findings: &mut Vec<Finding>) ->
     Some(())
 }
 
+/// Whether nothing can have set a local number before a reduction whose result is used.
+fn starts_unset(kernel: &Kernel, &Reduction { id, scope, .. }: &Reduction) -> bool {
+    let variable = &kernel.context.unit[id];
+    let mut outside = kernel.function.body.mentions().into_iter();
+    variable.storage == Storage::Local
+        && matches!(variable.ty, Type::Integer { .. } | Type::Float { .. })
+        && kernel.function.body.span.contains(variable.span)
+        && outside.all(|it| {
+            it.variable != id || scope.contains(it.span) || (it.span > scope && !it.usage.writes())
+        })
+        && read_after(kernel.function, scope, id).is_some()
+        && is_bare(kernel.context.unit, variable.span)
+        && !kernel.context.unit.may_have_complex_class()
+}
+
 fn agree_on_flags(a: ReductionOp, b: ReductionOp) -> bool {
     use ReductionOp::*;
     let both = |alike: &[ReductionOp]| alike.contains(&a) && alike.contains(&b);
@@ -120,4 +144,9 @@ fn overwrites(kernel: &Kernel, reduction: &Reduction, access: &Access) -> bool {
         matches!(reduction.op, ReductionOp::Add | ReductionOp::Multiply | ReductionOp::BitXor);
     value.mentions().iter().all(|mention| mention.variable != reduction.id)
         && (counts || !kernel.is_guarded(access, reduction.scope))
+}
+
+/// Whether a declared name is followed by no initialiser, not even an empty one in braces.
+fn is_bare(unit: &Unit, name: Span) -> bool {
+    matches!(unit.text[name.end..].trim_ascii_start().first(), Some(b',' | b';'))
 }
