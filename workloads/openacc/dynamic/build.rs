@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compiler = cc::Build::new().opt_level(2).debug(false).warnings(true).try_get_compiler()?;
     let library = PathBuf::from(env::var("OUT_DIR")?).join("runtime.so");
     let built = (compiler.to_command())
-        .args(["-std=gnu11", "-D_GNU_SOURCE", "-ftree-vectorize", "-fno-omit-frame-pointer"])
+        .args(["-std=gnu11", "-D_GNU_SOURCE", "-ftree-vectorize", "-fomit-frame-pointer"])
         .args(["-Wno-unused-parameter", "-fvisibility=hidden", "-fPIC", "-shared"])
         .args(sources)
         .args(["-Wl,-soname,libskerry-openacc.so", "-lpthread", "-ldl", "-lm", "-o"])

@@ -12,9 +12,9 @@ enum { DEEPEST_CALLS = 2000 };
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE uint64_t states_at(const struct page *page, uintptr_t at, size_t size) {
+INLINE uint64_t states_at(const uint8_t *page_states, uintptr_t at, size_t size) {
     uint64_t states = 0;
-    memcpy(&states, page->state + at % PAGE, size);
+    memcpy(&states, page_states + at % PAGE, size);
     return states;
 }
 
@@ -28,7 +28,7 @@ INLINE uint64_t each(uint8_t bits, size_t size) {
 INLINE bool pass_read(struct cell *cell, uint64_t states, uintptr_t code) {
     if (!surely_ordered(cell->write)) return false;
     stamp read = cell->read;
-    if (read >= settled) {
+    if (!plainly_ordered(read)) {
         if (read < recent) return false;
         /* A concurrent read is kept. For a gang's own variable, an earlier gang's is not one. */
         const struct loop *carrier = carrier_of(read);
@@ -45,48 +45,51 @@ INLINE bool pass_write(struct cell *cell, uintptr_t code) {
     return true;
 }
 
-/* Whether an access of the device, to `count` cells, is plainly right. */
-INLINE bool pass(struct page *page, uintptr_t at, size_t size, size_t count, bool write,
-                 uintptr_t code) {
-    uint64_t states = states_at(page, at, size);
+/* Whether an aligned access of the device, to `count` cells of a page, is plainly right. */
+INLINE bool pass(uint8_t *page_states, struct cell *cells, uintptr_t at, size_t size, size_t count,
+                 bool write, uintptr_t code) {
+    uint64_t states = states_at(page_states, at, size);
     uint8_t wrong = write ? WATCHED : WATCHED | DEVICE_STALE | DEVICE_UNSET;
-    if (at % size || (states & each(RESIDENT | wrong, size)) != each(RESIDENT, size)) return false;
-    struct cell *cell = page->cells + at % PAGE / size * count;
+    if ((states & each(RESIDENT | wrong, size)) != each(RESIDENT, size)) return false;
+    struct cell *cell = cells + at % PAGE / size * count;
     for (size_t i = 0; i < count; i++)
         if (!(write ? pass_write(cell + i, code) : pass_read(cell + i, states, code))) return false;
-    if (write) {
-        states = after_device_write(states);
-        memcpy(page->state + at % PAGE, &states, size);
-    }
+    uint64_t written = after_device_write(states);
+    if (write && written != states) memcpy(page_states + at % PAGE, &written, size);
     return true;
 }
 
-/* For a page that holds smaller values too. */
-__attribute__((noinline)) static void on_mixed_page(struct page *page, uintptr_t at, size_t size,
-                                                    bool write, uintptr_t code) {
-    size_t count = page && mode == ON_DEVICE && page->cells ? size >> page->shift : 0;
-    bool passed = count && (size == 8   ? pass(page, at, 8, count, write, code)
-                            : size == 4 ? pass(page, at, 4, count, write, code)
-                                        : size == 2 && pass(page, at, 2, count, write, code));
+/* For a page that has no shortcut yet, or that holds smaller values too. */
+__attribute__((noinline)) static void on_other_page(uintptr_t at, size_t size, bool write,
+                                                    uintptr_t code) {
+    struct page *page = mode == ON_DEVICE && at % size == 0 ? page_find(at) : NULL;
+    size_t count = page && page->cells ? size >> page->shift : 0;
+    if (count == 1)
+        *shortcut_of(at) = (struct shortcut){shortcut_key(at, size), page->cells, page->state};
+    bool passed = count && (size == 8   ? pass(page->state, page->cells, at, 8, count, write, code)
+                            : size == 4 ? pass(page->state, page->cells, at, 4, count, write, code)
+                                        : size == 2 && pass(page->state, page->cells, at, 2, count,
+                                                            write, code));
     if (!passed) device_access((struct range){at, at + size}, write, code);
 }
 
 INLINE void on_access(uintptr_t at, size_t size, bool write, uintptr_t code) {
-    const uintptr_t *entry = entry_of(at);
-    struct page *page = page_in(entry);
     struct range range = {at, at + size};
     if (mode == ON_HOST) {
-        uint64_t states = page ? states_at(page, at, size) : 0;
+        const struct page *page = page_find(at);
+        uint64_t states = page ? states_at(page->state, at, size) : 0;
         if ((states & EACH_BYTE(HOST_STALE | HOST_UNSET | RESIDENT | PENDING | WATCHED)) ||
             (write && after_host_write(states) != states))
             host_access(range, write, code);
-    } else if (!write && entry && (*entry & FREE_TO_READ)) {
         return;
-    } else if (mode != ON_DEVICE || !page || page->shift != (size_t)__builtin_ctzl(size)) {
-        on_mixed_page(page, at, size, write, code);
-    } else if (!pass(page, at, size, 1, write, code)) {
-        device_access(range, write, code);
     }
+    const uintptr_t *entry = write ? NULL : entry_of(at);
+    if (entry && (*entry & FREE_TO_READ)) return;
+    const struct shortcut *shortcut = shortcut_of(at);
+    if (mode != ON_DEVICE || shortcut->key != shortcut_key(at, size))
+        on_other_page(at, size, write, code);
+    else if (!pass(shortcut->state, shortcut->cells, at, size, 1, write, code))
+        device_access(range, write, code);
 }
 
 #define HOOK(name, size, write)                                           \

@@ -17,7 +17,16 @@ static void report_stale(const struct mapping *mapping, uintptr_t at, uintptr_t 
     struct where where = {label->site, code};
     const char *what = describe(label, mapping->host, at);
     uintptr_t writer = device_writer(at, code);
-    if (mapping->overwritten_at && (!writer || (state_at(at) & DEVICE_STALE))) {
+    if (mapping->overwritten_on_device && (state_at(at) & DEVICE_STALE)) {
+        /* The update may be meant to start again from the host's values. */
+        finding("stale-host-read", WARNING, where, label->variable,
+                "the host reads an old value of %s: the device's newer one was overwritten", what);
+        note(at_site(mapping->overwritten_at), "this copies the host's older value over it");
+        help("write `update self(%s)` there, unless the device's results are to be dropped",
+             label->text);
+        return;
+    }
+    if (mapping->overwritten_at && (state_at(at) & DEVICE_STALE)) {
         finding("stale-host-read", staleness(), where, label->variable,
                 "the host reads an old value of %s: its own newer one was overwritten", what);
         note((struct where){NULL, mapping->host_writer}, "the host writes it here");
@@ -59,8 +68,7 @@ static void check_read(struct mapping *mapping, struct range part, size_t whole,
     for (size_t i = 0; i < size; i++) {
         if (!(state[i] & HOST_STALE)) continue;
         bool lost = (state[i] & LOST) == LOST;
-        /* After an update of the device, the host's value is what the program chose. */
-        if (lost && mapping->overwritten_on_device) continue;
+
         if (lost || !mapping->device || *device_side(mapping, part.start + i) != host[i]) {
             report_stale(mapping, part.start + i, code);
             return;
@@ -109,7 +117,7 @@ static uintptr_t check(struct range part, size_t whole, bool write, uintptr_t co
         }
         for (size_t i = 0; i < size_of(part); i++) state[i] = (uint8_t)after_host_write(state[i]);
     } else if (!mapping) {
-        change_states(part, HOST_STALE | HOST_UNSET, 0);
+        change_states(part, LOST | HOST_UNSET, 0);
     } else if (any & (HOST_STALE | HOST_UNSET)) {
         check_read(mapping, part, whole, code);
     }

@@ -8,7 +8,7 @@ enum { MOST_TRIPS_KEPT = 1 << 24 };
 
 struct loop loops[MOST_LOOPS];
 int loop_count;
-stamp settled, recent;
+stamp settled, recent, calm_start, calm_length;
 
 static LIST(struct gang_loop) gang_loops;
 /* When each iteration of the gang loops began. */
@@ -18,6 +18,12 @@ static bool any_parallel;
 /* A loop that was meant to be parallel and is not, and why. */
 static const char *serial_site, *serial_cause;
 
+static void find_calm(void) {
+    calm_start = MAX(recent, loop_count > 1 ? loops[loop_count - 2].iteration : 0);
+    stamp end = loop_count > 0 ? loops[loop_count - 1].start : now;
+    calm_length = MAX(end, calm_start) - calm_start;
+}
+
 void begin_loops(void) {
     settled = unordered_since();
     recent = now;
@@ -25,6 +31,7 @@ void begin_loops(void) {
     gang_loops.count = trip_starts.count = 0;
     any_parallel = false;
     serial_site = NULL;
+    find_calm();
 }
 
 void end_loops(void) {
@@ -60,7 +67,9 @@ int skerry_loop(const char *site, int flags) {
     if (splits_gangs) first_trip = trip_starts.count;
     loops[loop_count] =
         (struct loop){now, now, site, flags, 0, region.locals.count, splits_gangs, false};
-    return loop_count++;
+    loop_count++;
+    find_calm();
+    return loop_count - 1;
 }
 
 /* What only some iterations need, kept apart so that the others stay short. */
@@ -68,6 +77,7 @@ __attribute__((noinline)) static void begin_iteration(struct loop *loop) {
     judge_double_write();
     loop->iteration = tick();
     if (loop->trips == 1 || !(loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO))) loop->start = now;
+    find_calm();
     if (loop->splits_gangs && trip_starts.count < MOST_TRIPS_KEPT) PUSH(trip_starts, now);
     loop->plain = !loop->splits_gangs && (loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO));
     for (size_t i = loop->first_local; i < region.locals.count; i++) {
@@ -94,10 +104,12 @@ void skerry_loop_end(int *index) {
     drop_locals(loop->first_local);
     any_parallel |= loop->trips > 1 && (loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO));
     tick();
-    if (!loop->splits_gangs || !loop->trips || gang_loops.count == MOST_TRIPS_KEPT) return;
-    PUSH(gang_loops, (struct gang_loop){loop->start, now, loop->site, first_trip,
-                                        trip_starts.count - first_trip});
-    recent = now;
+    if (loop->splits_gangs && loop->trips && gang_loops.count < MOST_TRIPS_KEPT) {
+        PUSH(gang_loops, (struct gang_loop){loop->start, now, loop->site, first_trip,
+                                            trip_starts.count - first_trip});
+        recent = now;
+    }
+    find_calm();
 }
 
 void run_in_order(struct loop *loop) {

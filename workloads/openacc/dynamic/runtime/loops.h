@@ -27,6 +27,10 @@ extern int loop_count;
    loops can make them concurrent. Between lie other queues' regions and finished gang loops. */
 extern stamp settled, recent;
 
+/* From the start of the current iteration of the loop around the innermost, or else `recent`, to
+   the start of the innermost. Most earlier accesses lie here, or in the current iteration. */
+extern stamp calm_start, calm_length;
+
 /* The running loop in another iteration of which the access was made. */
 static inline struct loop *carrier_of(stamp access) {
     for (struct loop *loop = loops + loop_count; loop-- > loops;) {
@@ -36,8 +40,13 @@ static inline struct loop *carrier_of(stamp access) {
     return NULL;
 }
 
+static inline bool plainly_ordered(stamp access) {
+    return access >= now || access - calm_start < calm_length || access < settled;
+}
+
 static inline bool surely_ordered(stamp access) {
-    return access < settled || (access >= recent && !carrier_of(access));
+    return __builtin_expect(plainly_ordered(access), true) ||
+           (access >= recent && !carrier_of(access));
 }
 
 struct gang_loop {

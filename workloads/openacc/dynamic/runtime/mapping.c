@@ -110,16 +110,16 @@ struct mapping *map(struct range host, struct label label, void *device) {
  */
 static bool settle(struct mapping *mapping) {
     uint8_t left = 0;
-    const uint8_t lost = mapping->overwritten_on_device ? 0 : LOST;
+
     reconcile(mapping, mapping->host);
     EACH_PART(part, mapping->host) {
         const uint8_t *host = (const uint8_t *)part.start;
         const uint8_t *device = device_side(mapping, part.start);
         uint8_t *state = states_of(part);
         for (size_t i = 0, size = size_of(part); i < size; i++) {
-            bool differs = host[i] != device[i] || (lost && (state[i] & LOST) == LOST);
             /* Where the device wrote the value that the host has, the host is right after all. */
-            uint8_t kept = differs ? HOST_STALE | HOST_UNSET : HOST_UNSET;
+            uint8_t kept = host[i] != device[i] ? HOST_STALE | HOST_UNSET : HOST_UNSET;
+            if ((state[i] & LOST) == LOST) kept |= LOST;
             state[i] &= kept | PENDING;
             left |= state[i];
         }

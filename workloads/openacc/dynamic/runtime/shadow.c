@@ -4,6 +4,8 @@
 
 uintptr_t *page_tables[1 << TABLE_BITS];
 
+struct shortcut shortcuts[SHORTCUTS];
+
 static struct page *page_at(uintptr_t at) {
     struct page *page = page_find(at);
     if (page) return page;
@@ -27,6 +29,7 @@ struct cell *cells_of(struct range part, size_t *count) {
         for (size_t i = 0; page->cells && i < (size_t)PAGE >> shift; i++)
             finer[i] = page->cells[i >> (page->shift - shift)];
         __libc_free(page->cells);
+        shortcut_of(part.start)->key = 0;
         page->cells = finer;
         page->shift = shift;
     }
@@ -49,6 +52,7 @@ void clear_cells(struct range range) {
         if (!page || !page->cells) continue;
         if (size_of(part) == PAGE) {
             __libc_free(page->cells);
+            shortcut_of(part.start)->key = 0;
             page->cells = NULL;
             page->shift = NO_CELLS;
         } else {

@@ -30,8 +30,7 @@ static inline uint64_t after_device_write(uint64_t states) {
            (states & EACH_BYTE(MAPPED)) * HOST_STALE;
 }
 static inline uint64_t after_host_write(uint64_t states) {
-    return (states & ~EACH_BYTE(HOST_STALE | HOST_UNSET)) |
-           (states & EACH_BYTE(MAPPED)) * DEVICE_STALE;
+    return (states & ~EACH_BYTE(LOST | HOST_UNSET)) | (states & EACH_BYTE(MAPPED)) * DEVICE_STALE;
 }
 
 /* An access: the logical time, whether it was atomic, and the low bits of its instruction. */
@@ -72,11 +71,31 @@ static inline uintptr_t *entry_of(uintptr_t at) {
     return table ? &table[at >> PAGE_BITS & mask] : NULL;
 }
 
-static inline struct page *page_in(const uintptr_t *entry) {
+static inline struct page *page_find(uintptr_t at) {
+    const uintptr_t *entry = entry_of(at);
     return entry ? (struct page *)(*entry & ~(uintptr_t)FREE_TO_READ) : NULL;
 }
 
-static inline struct page *page_find(uintptr_t at) { return page_in(entry_of(at)); }
+/* The pages that the device has used lately. A hook is as slow as its chain of dependent loads is
+   long, and this halves the chain. */
+struct shortcut {
+    /* The page's address plus 16 times the size of its cells' bytes, or 0. */
+    uintptr_t key;
+    struct cell *cells;
+    uint8_t *state;
+} __attribute__((aligned(32)));
+
+enum { SHORTCUTS = 1024 };
+extern struct shortcut shortcuts[SHORTCUTS];
+
+static inline struct shortcut *shortcut_of(uintptr_t at) {
+    return &shortcuts[at / PAGE % SHORTCUTS];
+}
+
+/* An unaligned access has a key that no page has. */
+static inline uintptr_t shortcut_key(uintptr_t at, size_t size) {
+    return (at & ~(PAGE - size)) + 16 * size;
+}
 
 static inline uint8_t state_at(uintptr_t at) {
     struct page *page = page_find(at);

@@ -63,7 +63,8 @@ impl Report {
         obstacle: Option<Finding>,
     ) -> Self {
         let of_files = files.iter().flat_map(|file| &file.findings);
-        if of_files.clone().any(|finding| finding.rule == NOT_CHECKED.name) {
+        let unseen = |finding: &Finding| [NOT_CHECKED.name, "invalid-directive"].contains(&&*finding.rule);
+        if of_files.clone().any(unseen) {
             runs.iter_mut().flat_map(|run| &mut run.findings).for_each(doubt);
         }
         let all = of_files.chain(runs.iter().flat_map(|run| &run.findings)).chain(&obstacle);
@@ -133,7 +134,7 @@ fn doubt(finding: &mut Finding) {
         .any(|start| finding.rule.starts_with(start));
     if of_data && finding.severity == Severity::Error {
         finding.severity = Severity::Warning;
-        finding.message += " (which may follow from what was not checked)";
+        finding.message += " (which may follow from a directive that was not run)";
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use skerry_openacc_source::{
-    ClauseKind, Directive, ExprKind, Mode, Schedule, Stmt, StmtKind, Storage, Usage, VariableId,
+    ClauseKind, Directive, ExprKind, Item, Mode, Schedule, Stmt, StmtKind, Storage, Usage,
+    VariableId,
 };
 
 use super::clauses::any_of;
@@ -34,14 +35,16 @@ impl Instrumenter<'_> {
 
         let parallel = schedule.mode != Mode::Sequential;
         let mut copies = Copies::default();
-        for item in directive.privates() {
+        let indices: Vec<_> = nest.iter().filter_map(|level| level.index()).collect();
+        // An index is private anyway, and it is the loop that gives it its value.
+        let is_index = |item: &&Item| item.base.variable().is_some_and(|id| indices.contains(&id));
+        for item in directive.privates().filter(|item| !is_index(item)) {
             self.private(&mut copies, item, iteration, parallel);
         }
         // On a combined construct, `reduction` is the region's.
         for (_, item) in directive.reductions().filter(|_| directive.compute().is_none()) {
             self.reduction(&mut copies, item);
         }
-        let indices: Vec<_> = nest.iter().filter_map(|level| level.index()).collect();
         for counted in
             nest.iter().filter_map(|level| level.counted()).filter(|_| self.region.is_some())
         {

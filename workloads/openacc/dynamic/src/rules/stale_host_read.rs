@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "The two sides have their own copies, and a write to one does not reach the other. A \
         read of a value that is the same on both is not reported. It is a warning in a \
         program that first tests whether memory is separate, since such a program may mean \
-        it.",
+        it, and where an `update device` overwrote the device's newer value.",
     faulty: r"static void twice(double *a, int n) {
     #pragma acc parallel loop copyin(a[0:n])
     for (int i = 0; i < n; i++)

@@ -37,7 +37,10 @@ static void temporaries(void) {
         for (j = 0; j < N; j++) t += a[i][j];
         sums[i] = t;
     }
-    #pragma acc parallel loop gang
+    #pragma acc parallel loop collapse(2) private(i, j, t)
+    for (i = 0; i < N; i++)
+        for (j = 0; j < N; j++) t = a[i][j], a[i][j] = t;
+    #pragma acc parallel loop gang private(i)
     for (i = 0; i < N; i++) sums[i] -= row_sum(a[i]);
     assert(sums[N - 1] == 0);
 }

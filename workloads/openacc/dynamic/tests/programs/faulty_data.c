@@ -36,6 +36,13 @@ static void overwritten_by_copyout(void) {
     #pragma acc data copy(a[0:n])
     a[3] = 1;
     sink = a[3]; // error: stale-host-read
+    #pragma acc data copy(a[0:n])
+    {
+        #pragma acc serial
+        a[4] = 1;
+        #pragma acc update device(a[0:n])
+    }
+    sink = a[4]; // warning: stale-host-read
 }
 
 static void scalar_left_on_the_device(void) {
