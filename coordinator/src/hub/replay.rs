@@ -95,8 +95,13 @@ impl Driver {
         let workload = self.hub.workloads.find(&ticket.kind).ok_or_else(|| {
             Failure::Fatal(format!("this version has no jobs of the kind {:?}.", ticket.kind))
         })?;
-        // It may have been admitted before a restart, under other settings.
-        self.hub.core().settings.permit(workload)?;
+        // It may have been admitted before a restart, under other settings. It is kept for the next.
+        if self.hub.core().settings.permit(workload).is_err() {
+            let why = "this job runs submitted code, so it waits until the coordinator is started \
+                       with a token again.";
+            self.hub.core().warn(id, vec![why.to_owned()]);
+            return std::future::pending().await;
+        }
         let journalled = if is_wary { journal.stages(id).await? } else { HashSet::new() };
         self.hub.core().note_damage();
         let start =
