@@ -58,6 +58,22 @@ fn make_builds_programs_that_check_themselves_and_stale_results_go() {
 }
 
 #[test]
+fn findings_outlast_a_generated_source_but_not_an_edit_of_their_header() {
+    let folder = JobFolder::empty();
+    let collect = || check(&folder, &["--collect", "reports"]);
+    folder.write("loop.h", CARRIED);
+    folder.write("made.c", "#include \"loop.h\"\n");
+    tool(&folder, &binary(), &["launch", "--output", "reports", "gcc", "-c", "made.c"]).succeeds();
+    folder.write("loop.h", CARRIED.replace("i - 1", "i"));
+    prints(&collect(), 2, "changed since it was built");
+    folder.write("loop.h", CARRIED);
+    std::fs::remove_file(folder.path("made.c")).unwrap();
+    prints(&collect(), 1, "loop.h:5");
+    std::fs::remove_file(folder.path("made.o")).unwrap();
+    collect().fails(2, "holds no results");
+}
+
+#[test]
 fn other_commands_pass_through_and_fortran_is_compiled_with_a_warning() {
     let folder = JobFolder::empty();
     folder.write("a.c", "int n = N;\n");

@@ -86,8 +86,10 @@ impl Project {
                     runs.push(report);
                 }
                 Some(Record::Run { .. }) => remove_with_history(&path),
-                Some(Record::File { report, content, output }) => match content_of(&report.name) {
+                Some(Record::File { report, content, output }) => match content_of(&report) {
                     Some(now) if Some(&now) == content.as_ref() => files.push(report),
+                    // Make removes the sources that it generated on the way.
+                    None if content.is_some() && Path::new(&output).exists() => files.push(report),
                     Some(_) if Path::new(&output).exists() => {
                         let mut changed = FileReport::new(report.name);
                         changed

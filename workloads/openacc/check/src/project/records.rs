@@ -36,9 +36,15 @@ impl Stamp {
     }
 }
 
-pub fn content_of(file: &str) -> Option<String> {
-    let bytes = Path::new(file).is_file().then(|| fs::read(file).ok())??;
-    Some(blake3::hash(&bytes).to_string())
+/// A hash of a source and of the headers that define its functions. `None` if the source is gone.
+pub fn content_of(file: &FileReport) -> Option<String> {
+    let read = |name: &String| Path::new(name).is_file().then(|| fs::read(name).ok()).flatten();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&read(&file.name)?);
+    for header in file.own_files.iter().filter(|&name| *name != file.name) {
+        hasher.update(blake3::hash(&read(header).unwrap_or_default()).as_bytes());
+    }
+    Some(hasher.finalize().to_string())
 }
 
 /// The program and the process that the run-time named a file after.
@@ -69,7 +75,7 @@ impl Project {
         let output = output.display().to_string();
         let name = record_name((&file.name, &output));
         let report = FileReport { instrumented: None, ..file.clone() };
-        self.record(&name, &Record::File { report, content: content_of(&file.name), output })
+        self.record(&name, &Record::File { report, content: content_of(file), output })
     }
 
     /// Takes the place only of a run that found the same, since one with the same arguments may
