@@ -72,6 +72,29 @@ fn a_coordinator_without_a_token_refuses_the_job_and_plan_starts_no_compiler() {
 }
 
 #[test]
+fn a_job_waits_through_a_restart_without_the_token_and_a_failed_program_is_not_clean() {
+    let restart = |Cluster { server, state, url, .. }, token| {
+        server.kill();
+        Cluster::start_with(state, &url, token)
+    };
+    let (folder, cluster) = (JobFolder::empty(), guarded());
+    folder.write("a.c", "int main(void) { return 1; }");
+    let id = cluster.detach(&job(&folder, "job.toml", "input = 'a.c'"));
+
+    let open = restart(cluster, None);
+    let worker = open.add_worker(&["--allow-exec"]);
+    open.command(&["watch", &id]).start().wait_for_line("started with a token again");
+    assert_eq!(open.workers()[0]["devices"][0]["tasks"], json!([]));
+    drop(worker);
+
+    let cluster = restart(open, Some(TOKEN));
+    let _worker = exec_worker(&cluster, &[], &[]);
+    let mut fetch = cluster.command(&["fetch", &id, "--output"]);
+    fetch.arg(folder.path("out")).run().succeeds_saying("a status other than 0");
+    assert_eq!(statuses(&findings(&folder, "out")), json!({ "a.c": "partly-checked" }));
+}
+
+#[test]
 fn only_a_worker_with_the_flag_and_a_compiler_runs_code_and_it_shows_no_secret() {
     let (folder, cluster) = (JobFolder::empty(), guarded());
     let printer =

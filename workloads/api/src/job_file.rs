@@ -183,7 +183,11 @@ fn explain<T: DeserializeOwned>(job_name: &str, text: &str, error: &toml::de::Er
         not_a_choice(key, unknown.name, &unknown.known)
     } else if let Some(wanted) = wanted(message) {
         let found = error.span().and_then(|span| text.get(span)).unwrap_or_default();
-        format!("{key} must be {wanted}, not {}.", shown(found))
+        if found == format!("[{key}]") && wanted.starts_with("a list") {
+            format!("there may be several of {key}, so each is headed [[{key}]].")
+        } else {
+            format!("{key} must be {wanted}, not {}.", shown(found))
+        }
     } else {
         format!("{key}: {}.", message.trim_end_matches('.'))
     };

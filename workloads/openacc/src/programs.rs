@@ -1,6 +1,6 @@
 //! Sorts a job's uploaded files into programs, and those into units.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use skerry_api::wording::{counted, grouped, one_line};
@@ -81,6 +81,12 @@ impl Programs {
                 grouped(MOST_UNITS as u64)
             ))),
         }
+    }
+
+    /// The first source of `input` that no program is built from.
+    pub fn unbuilt_source(&self) -> Option<&String> {
+        let built: HashSet<_> = self.programs.iter().flat_map(|it| &it.sources).collect();
+        self.shared.iter().find(|name| is_program(name) && !built.contains(name))
     }
 
     /// Each program with the place of each of its runs, in the order of the units.
@@ -169,6 +175,11 @@ mod tests {
         let job = programs("input = '.'", &files).unwrap();
         assert!(job.units().map(|(it, _)| &it.name).eq(["a.c", "d/b.cpp", "c.f90"]));
         assert_eq!(job.shared, ["a.h", "data.txt"]);
+        assert_eq!(job.unbuilt_source(), None);
+
+        let files = [(INPUT, "a.c"), (INPUT, "b.c"), (&*key::sources(0), "a.c")];
+        let job = programs("input = '.'\n[[program]]\nsources = 'a.c'", &files).unwrap();
+        assert_eq!(job.unbuilt_source().unwrap(), "b.c");
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use skerry_api::wording::one_line;
 use skerry_api::{
     Blob, Context, Estimate, Failure, Needs, Plan, Stage, Step, UnitOutput, decode, encode,
 };
@@ -50,7 +51,13 @@ fn checking(job: &Programs) -> Stage {
 
 pub fn start(job: &Programs) -> Result<Step, Failure> {
     let stage = Stage { params: encode(&Params::Check(job))?, ..checking(job) };
-    Ok(Step::Run { state: encode(&State::Checking(job.settings))?, stage, warnings: Vec::new() })
+    let warnings = Vec::from_iter(job.unbuilt_source().map(|name| {
+        format!(
+            "{} is in input, but in no [[program]], so it is at hand and not checked.",
+            one_line(name, 200)
+        )
+    }));
+    Ok(Step::Run { state: encode(&State::Checking(job.settings))?, stage, warnings })
 }
 
 pub fn advance(state: &[u8], outputs: &[UnitOutput]) -> Result<Step, Failure> {

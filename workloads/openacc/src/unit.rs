@@ -87,6 +87,10 @@ pub fn check(
     match check::check(&request, context.cancel) {
         Ok(report) => {
             checked.take(&report);
+            if report.runs.iter().any(|run| !run.finished) && memory_bytes < settings.memory_limit()
+            {
+                checked.warnings.push(lowering("memory", "--exec-memory"));
+            }
             for (name, bytes) in report.outputs() {
                 if let Some(name) = result_name(program, run, &name) {
                     let blob = context.blocks.put_blob(&workspace.renamed(bytes))?;
@@ -148,10 +152,12 @@ fn lowered(job: &Programs, most: ExecLimits) -> Vec<String> {
         ("timeout", "--exec-time", job.settings.timeout > most.time),
         ("memory", "--exec-memory", job.settings.memory > Some(most.memory_bytes)),
     ];
-    let warning = |(key, flag, _)| {
-        format!("a worker's {flag} is below the job's {key}, so runs there had less.")
-    };
-    limits.into_iter().filter(|&(.., is_lowered)| is_lowered).map(warning).collect()
+    let lowered = limits.into_iter().filter(|&(.., is_lowered)| is_lowered);
+    lowered.map(|(key, flag, _)| lowering(key, flag)).collect()
+}
+
+fn lowering(key: &str, flag: &str) -> String {
+    format!("a worker's {flag} is below the job's {key}, so runs there had less.")
 }
 
 /// Where an output goes. Of several runs each has a folder, and the first gives what all share.
@@ -165,11 +171,18 @@ fn result_name(program: &Program, run: usize, output: &str) -> Option<String> {
 
 impl Checked {
     fn take(&mut self, report: &Report) {
+        // It may have given up before its regions, as when its data is not at hand.
+        let failed = report.runs.iter().any(|run| run.exit.is_some_and(|status| status != 0));
+        if failed {
+            let warning = "some programs exited with a status other than 0, so may not have done \
+                their work. See their stderr.txt, and name any data that they read in \"files\".";
+            self.warnings.push(warning.to_owned());
+        }
         self.verdict = match report.status() {
             Status::Errors => Verdict::Errors,
             Status::NotChecked => Verdict::NotChecked,
             Status::CutShort => Verdict::PartlyChecked,
-            Status::Passed if report.findings.has_gaps() => Verdict::PartlyChecked,
+            Status::Passed if failed || report.findings.has_gaps() => Verdict::PartlyChecked,
             Status::Passed if report.findings.shown.is_empty() => Verdict::Clean,
             Status::Passed => Verdict::Warnings,
         };

@@ -25,3 +25,4 @@ pub use reference::{explanation, reference, rules};
 pub use report::{FileReport, Report, RunReport, Status};
 pub use request::{Compilers, DatabaseChoice, Environment, ProgramLimits, Request, Run};
 pub use skerry_openacc_findings as findings;
+pub use skerry_openacc_rules::DEVICE_MEMORY;

@@ -40,7 +40,7 @@ impl Request {
             compilers: Compilers::default(),
             runs: vec![Run::default()],
             timeout: Duration::from_secs(60),
-            device_memory: 16 << 30,
+            device_memory: crate::DEVICE_MEMORY,
             limits: ProgramLimits::default(),
             environment: Environment::Inherited,
             scratch: std::env::temp_dir(),

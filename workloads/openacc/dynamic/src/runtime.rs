@@ -41,9 +41,11 @@ impl Runtime {
         Ok(Self { folder })
     }
 
-    /// gcc expands the macros in a directive only under `-fopenacc`.
+    /// gcc expands the macros in a directive only under `-fopenacc`. Not tracking where each token
+    /// of a macro came from saves it a tenth of its time.
     pub fn preprocess_flags(&self) -> Vec<OsString> {
-        vec!["-fopenacc".into(), "-isystem".into(), self.folder.join("include").into()]
+        let flags = ["-fopenacc", "-ftrack-macro-expansion=0", "-isystem"].map(OsString::from);
+        flags.into_iter().chain([self.folder.join("include").into()]).collect()
     }
 
     /// For the end of a link line.

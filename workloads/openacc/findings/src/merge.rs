@@ -136,7 +136,8 @@ fn places(finding: &Finding) -> impl Iterator<Item = &Place> {
 
 fn explains(cause: &Finding, effect: &Finding) -> bool {
     // A run names data as it was mapped, which may be by another pointer, or as `this`.
-    let renamed = cause.place == effect.place && (effect.rule.ends_with("-write-race") || effect.rule == "outside-section");
+    let renamed = cause.place == effect.place
+        && (effect.rule.ends_with("-write-race") || effect.rule == "outside-section");
     let one_variable = renamed
         || cause.variable == effect.variable
         || cause.variable.is_none()

@@ -13,6 +13,9 @@ use skerry_openacc_source::{GapKind, Unit};
 use context::{Context, StaticRule};
 pub use describe::{RegionReport, VariableReport, describe};
 
+/// Of the device that is modelled, unless the user says.
+pub const DEVICE_MEMORY: u64 = 16 << 30;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// In bytes.
@@ -21,7 +24,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { device_memory: 16 << 30 }
+        Self { device_memory: DEVICE_MEMORY }
     }
 }
 

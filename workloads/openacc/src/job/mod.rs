@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 use skerry_api::job_file::{self, Strings};
 use skerry_api::wording::one_line;
 use skerry_api::{Failure, JobPaths};
+use skerry_openacc_check::DEVICE_MEMORY;
 
 use self::values::{Bytes, Time, Words};
 
 pub const INPUT: &str = "input";
+const LEAST_MEMORY: u64 = 64 << 20;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -95,6 +97,11 @@ impl Job {
             let why = "nothing is named to check. Set input, or add a [[program]] table.";
             return invalid(INPUT, why.into());
         }
+        if job.memory.as_ref().is_some_and(|bytes| bytes.0 < LEAST_MEMORY) {
+            let why =
+                "that is too little for a compiler. A bare number counts bytes: write \"2Gi\".";
+            return invalid("memory", why.into());
+        }
         let mut names = HashSet::new();
         for (program, number) in job.programs.iter().zip(1..) {
             let problem = match program.name.as_deref() {
@@ -128,7 +135,7 @@ impl Job {
             only_static: self.only_static,
             timeout: self.timeout.as_ref().map_or(Duration::from_secs(60), |time| time.0),
             memory: self.memory.as_ref().map(|bytes| bytes.0),
-            device_memory: self.device_memory.as_ref().map_or(16 << 30, |bytes| bytes.0),
+            device_memory: self.device_memory.as_ref().map_or(DEVICE_MEMORY, |bytes| bytes.0),
         }
     }
 
@@ -175,12 +182,15 @@ mod tests {
     #[test]
     fn words_and_amounts_take_either_form() {
         for keys in [
-            "flags = \"-O2 '-DA=b c'\"\ntimeout = 90\nmemory = 2048",
-            "flags = ['-O2', '-DA=b c']\ntimeout = '1m30s'\nmemory = '2KiB'",
+            "flags = \"-O2 '-DA=b c'\"\ntimeout = 90\nmemory = 2147483648",
+            "flags = ['-O2', '-DA=b c']\ntimeout = '1m30s'\nmemory = '2GiB'",
         ] {
             let job = read(&format!("input = 'a.c'\n{keys}")).unwrap();
             assert_eq!(job.flags(), ["-O2", "-DA=b c"]);
-            assert_eq!((job.settings().timeout.as_secs(), job.settings().memory), (90, Some(2048)));
+            assert_eq!(
+                (job.settings().timeout.as_secs(), job.settings().memory),
+                (90, Some(2 << 30))
+            );
         }
     }
 
@@ -191,9 +201,11 @@ mod tests {
             ("", "nothing is named to check"),
             ("timeout = 'soon'", "line 3: timeout: that is not a length of time"),
             ("timeout = 0", "line 3: timeout: that must be more than 0."),
+            ("input = 'a.c'\nmemory = 2048", "line 4: that is too little"),
             ("memory = -1", "line 3: memory: that is not a size"),
             ("flags = '\"a'", "line 3: flags: a quotation mark is not closed."),
             ("flags = [\"\\u0000\"]", "cannot be given the character"),
+            ("[program]\nsources = 'a.c'", "each is headed [[program]]"),
             ("statik = true", "The nearest is \"static\""),
             ("[[program]]\nname = 'a'", "line 3: program 1 has no sources."),
             (&twice, "line 8: program 2 is not the first named \"a\"."),

@@ -63,7 +63,8 @@ impl Report {
         obstacle: Option<Finding>,
     ) -> Self {
         let of_files = files.iter().flat_map(|file| &file.findings);
-        let unseen = |finding: &Finding| [NOT_CHECKED.name, "invalid-directive"].contains(&&*finding.rule);
+        let unseen =
+            |finding: &Finding| [NOT_CHECKED.name, "invalid-directive"].contains(&&*finding.rule);
         if of_files.clone().any(unseen) {
             runs.iter_mut().flat_map(|run| &mut run.findings).for_each(doubt);
         }
