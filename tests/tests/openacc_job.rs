@@ -89,8 +89,8 @@ fn a_job_waits_through_a_restart_without_the_token_and_a_failed_program_is_not_c
 
     let cluster = restart(open, Some(TOKEN));
     let _worker = exec_worker(&cluster, &[], &[]);
-    let mut fetch = cluster.command(&["fetch", &id, "--output"]);
-    fetch.arg(folder.path("out")).run().succeeds_saying("a status other than 0");
+    cluster.command(&["watch", &id]).run().succeeds_saying("a status other than 0");
+    cluster.command(&["fetch", &id, "--output"]).arg(folder.path("out")).run().succeeds();
     assert_eq!(statuses(&findings(&folder, "out")), json!({ "a.c": "partly-checked" }));
 }
 
