@@ -6,12 +6,12 @@ use std::pin::pin;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use skerry_proto::{LinkError, Role};
 use worker::console::{self, printable};
 use worker::{
     AccessOption, CheckFailure, DeviceError, DeviceOptions, DiskCache, ExecOptions, Hardware,
-    Leaving, Worker, WorkerError,
+    Leaving, SelfHelp, Worker, WorkerError,
 };
 
 /// Lends this machine to a Skerry coordinator
@@ -25,6 +25,8 @@ enum Command {
         #[command(flatten)]
         hardware: Hardware,
     },
+    #[command(flatten)]
+    SelfHelp(SelfHelp),
 }
 
 #[derive(clap::Args)]
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(flags) => run(flags),
         Command::Check { hardware } => worker::check(&hardware).map_err(Error::from),
+        Command::SelfHelp(help) => help.run(Command::command()).map_err(Error::from),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     console::note(format_args!("error: {error}"));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use skerry_proto::{Link, Role};
-use worker::{AccessOption, DeviceOptions};
+use worker::{AccessOption, DeviceOptions, SelfHelp};
 
 use super::Error;
 use super::following::{Following, Submitting};
@@ -108,6 +108,8 @@ pub enum Command {
         #[command(flatten)]
         remote: Remote,
     },
+    #[command(flatten)]
+    SelfHelp(SelfHelp),
 }
 
 /// The flags of every command that talks to a coordinator.

@@ -21,7 +21,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use skerry_api::{Failure, Workloads};
 use skerry_proto::{AddressError, LinkError, TokenError};
 use worker::{DeviceError, WorkerError, console};
@@ -174,6 +174,7 @@ async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
         Command::Fetch { job, output, remote, following } => {
             until_stopped(jobs::fetch(&job, output, &remote, &following)).await
         }
+        Command::SelfHelp(help) => Ok(help.run(Command::command())?),
     }
 }
 

@@ -20,6 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .args(["-std=gnu11", "-D_GNU_SOURCE", "-ftree-vectorize", "-fomit-frame-pointer"])
         .args(["-Wno-unused-parameter", "-fvisibility=hidden", "-fPIC", "-shared"])
         .args(sources)
+        // A function that the target's C library lacks must fail here, not in a user's build.
+        .args(["-Wl,-z,defs", "-fasynchronous-unwind-tables"])
         .args(["-Wl,-soname,libskerry-openacc.so", "-lpthread", "-ldl", "-lm", "-o"])
         .arg(library)
         .output()?;
