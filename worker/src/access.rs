@@ -15,16 +15,20 @@ pub struct AccessOption {
 }
 
 impl AccessOption {
+    pub fn path(&self) -> Option<&Path> {
+        self.access.as_ref().filter(|path| !path.is_empty()).map(Path::new)
+    }
+
     /// The way to the coordinator, or `None` if there is neither an address nor a file. `address`
     /// overrides the file's, and the file's token overrides `SKERRY_TOKEN`. An empty value counts
     /// as none, so that `SKERRY_SERVER=` turns the variable off.
     pub fn link(&self, role: Role, address: Option<&str>) -> Result<Option<Link>, LinkError> {
         let address = address.filter(|address| !address.is_empty());
-        let Some(path) = self.access.as_ref().filter(|path| !path.is_empty()) else {
+        let Some(path) = self.path() else {
             let link = |address| Link::remote(address, Token::from_environment()?);
             return address.map(link).transpose();
         };
-        let (access, warning) = Access::read(Path::new(path), role)?;
+        let (access, warning) = Access::read(path, role)?;
         if let Some(warning) = warning {
             console::note(format_args!("warning: {warning}"));
         }

@@ -16,7 +16,11 @@ use worker::{
 
 /// Lends this machine to a Skerry coordinator
 #[derive(Parser)]
-#[command(name = "worker", version)]
+#[command(
+    name = "worker",
+    version,
+    after_help = "To join a cluster: worker run --access worker.access"
+)]
 enum Command {
     /// Run a coordinator's tasks until stopped, waiting for it whenever it is away
     Run(Run),
@@ -33,6 +37,7 @@ enum Command {
 struct Run {
     /// The coordinator's address, such as http://127.0.0.1:7400 [default: the access file's]
     #[arg(long, env = "SKERRY_SERVER", hide_env_values = true, value_name = "URL")]
+    #[arg(alias = "server")]
     coordinator: Option<String>,
     #[command(flatten)]
     access: AccessOption,

@@ -12,10 +12,10 @@ pub struct DeviceOptions {
     #[command(flatten)]
     pub hardware: Hardware,
     /// Instruction set: auto, avx512, avx2 or portable
-    #[arg(long, env = "SKERRY_ISA", default_value = "auto")]
+    #[arg(long, env = "SKERRY_ISA", hide_env_values = true, default_value = "auto")]
     pub(crate) isa: Isa,
     /// Columns in a tile, from 1 to 4096 [default: the kernel's own choice]
-    #[arg(long, env = "SKERRY_TILE", value_name = "N")]
+    #[arg(long, env = "SKERRY_TILE", hide_env_values = true, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=4096))]
     pub(crate) tile: Option<u32>,
 }

@@ -2,16 +2,24 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
+use clap::{CommandFactory, FromArgMatches};
+use skerry_api::Workloads;
 use skerry_proto::{Link, Role};
 use worker::{AccessOption, DeviceOptions, SelfHelp};
 
-use super::Error;
 use super::following::{Following, Submitting};
+use super::{Error, tips};
 use crate::client::Client;
+
+const FIRST_STEPS: &str = "\
+To start, \"coordinator init KIND\" writes a job file, and \"coordinator submit job.toml\" runs it.
+
+Exit status: 0 done, 1 a checker found errors, 2 bad usage or input, 3 the job failed.";
 
 /// Runs Skerry jobs, on this machine alone or on a cluster of workers
 #[derive(clap::Parser)]
-#[command(name = "coordinator", version)]
+#[command(name = "coordinator", version, after_help = FIRST_STEPS)]
 pub enum Command {
     /// Run a job and write its results; without --server or --access, all inside this process
     Submit {
@@ -40,8 +48,9 @@ pub enum Command {
         device: DeviceOptions,
     },
     /// Write a commented job.toml in this folder
+    #[command(arg_required_else_help = true)]
     Init {
-        /// The kind of job, such as similarity
+        /// The kind of job
         kind: String,
     },
     /// Pull a tracker from Bugzilla, Jira or GitHub into JSON Lines, or bring that up to date
@@ -112,11 +121,34 @@ pub enum Command {
     SelfHelp(SelfHelp),
 }
 
+impl Command {
+    /// The whole command line. Only the binary knows which kinds of job there are.
+    pub fn grammar(workloads: Workloads) -> clap::Command {
+        let kinds = PossibleValuesParser::new(workloads.kinds());
+        Self::command().mut_subcommands(|command| match command.get_name() {
+            "init" => {
+                command.mut_arg("kind", |kind| kind.value_parser(kinds.clone()).ignore_case(true))
+            }
+            _ => command,
+        })
+    }
+
+    /// This process's arguments. It exits if they are wrong, or ask for help.
+    pub fn read(workloads: Workloads) -> Self {
+        let matches = Self::grammar(workloads).try_get_matches();
+        matches.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|error| {
+            let first = std::env::args_os().nth(1).unwrap_or_default();
+            tips::improve(error, &first.to_string_lossy()).exit()
+        })
+    }
+}
+
 /// The flags of every command that talks to a coordinator.
 #[derive(clap::Args)]
 pub struct Remote {
     /// The coordinator's address, such as http://127.0.0.1:7400 [default: the access file's]
     #[arg(long, env = "SKERRY_SERVER", hide_env_values = true, value_name = "URL")]
+    #[arg(alias = "coordinator")]
     server: Option<String>,
     #[command(flatten)]
     access: AccessOption,
@@ -128,6 +160,20 @@ pub struct Remote {
 impl Remote {
     pub fn link(&self) -> Result<Option<Link>, Error> {
         Ok(self.access.link(Role::Client, self.server.as_deref())?)
+    }
+
+    /// What a further command needs on its line, to reach the same coordinator.
+    pub fn flags(&self) -> String {
+        let access = self.access.path().map(|path| path.to_string_lossy());
+        let flags = [
+            ("--server", "SKERRY_SERVER", self.server.as_deref()),
+            ("--access", "SKERRY_ACCESS", access.as_deref()),
+        ];
+        let written = flags.into_iter().filter_map(|(flag, variable, value)| {
+            let value = value.filter(|&value| std::env::var(variable).as_deref() != Ok(value))?;
+            Some(format!(" {flag} {}", shlex::try_quote(value).ok()?))
+        });
+        written.collect()
     }
 
     pub async fn connect(&self) -> Result<Client, Error> {

@@ -11,8 +11,8 @@ use super::Error;
 use crate::client::ClientError;
 
 pub fn init(kind: &str, workloads: Workloads) -> Result<(), Error> {
-    let unknown = || Error::UnknownKind(kind.to_owned(), workloads.kinds().join(", "));
-    let template = workloads.find(&kind.to_lowercase()).ok_or_else(unknown)?.template();
+    let workload = workloads.find(&kind.to_lowercase()).expect("the parser knows the kinds");
+    let template = workload.template();
     let path = Path::new("job.toml");
     match File::create_new(path).and_then(|mut file| file.write_all(template.as_bytes())) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::Exists(path.into())),

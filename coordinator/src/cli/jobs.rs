@@ -61,7 +61,7 @@ async fn connect_patiently(remote: &Remote, following: &Following) -> Result<Cli
 pub async fn watch(id: &str, remote: &Remote, following: &Following) -> Result<(), Error> {
     let job = follow(&mut connect_patiently(remote, following).await?, id, &[]).await?;
     require_done(&job, remote.json)?;
-    let next = format!("For the results, run: coordinator fetch {}", job.id);
+    let next = format!("For the results, run: coordinator fetch {}{}", job.id, remote.flags());
     close(&job, job.seconds, &next, remote.json)?;
     verdict(&job)
 }

@@ -16,12 +16,12 @@ mod select;
 mod serve;
 mod submit;
 mod text;
+mod tips;
 
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
 use skerry_api::{Failure, Workloads};
 use skerry_proto::{AddressError, LinkError, TokenError};
 use worker::{DeviceError, WorkerError, console};
@@ -87,8 +87,6 @@ enum Error {
     AdvertisedPlain,
     #[error("cannot listen on {address}: {source}. Give {flag} a free address, as HOST:PORT.")]
     Listen { flag: &'static str, address: String, source: io::Error },
-    #[error("\"{0}\" is not a kind of job. The kinds are: {1}.")]
-    UnknownKind(String, String),
     #[error("{} exists already. Move it, or run this in another folder.", .0.display())]
     Exists(PathBuf),
     #[error("job {0} was cancelled.")]
@@ -122,7 +120,7 @@ impl Error {
 
 /// Runs the command in this process's arguments.
 pub fn main(workloads: Workloads) -> ExitCode {
-    let command = Command::parse();
+    let command = Command::read(workloads);
     let serving = matches!(command, Command::Serve(_));
     console::start_logging(match command {
         Command::Serve(_) | Command::Query(_) => "info",
@@ -174,7 +172,7 @@ async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
         Command::Fetch { job, output, remote, following } => {
             until_stopped(jobs::fetch(&job, output, &remote, &following)).await
         }
-        Command::SelfHelp(help) => Ok(help.run(Command::command())?),
+        Command::SelfHelp(help) => Ok(help.run(Command::grammar(workloads))?),
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Input {
 pub enum InputError {
     #[error("there is no file {}. Paths are relative to the job file.", .0.display())]
     Missing(PathBuf),
+    #[error("there is no file {}. The nearest is {}.", .0.display(), .1.display())]
+    Misspelt(PathBuf, PathBuf),
     #[error("no file matches {}. Paths are relative to the job file.", .0.display())]
     NoMatch(PathBuf),
     #[error("\"{0}\" is a folder. To read the files in it, write \"{0}/*\".")]
@@ -84,7 +86,12 @@ fn expand(
         Err(_) if pattern.contains(WILDCARDS) => {
             files(matches(folder, pattern)?).ok_or(InputError::NoMatch(literal))
         }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(InputError::Missing(literal)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Err(match paths::similar_file(&literal) {
+                Some(similar) => InputError::Misspelt(literal, similar),
+                None => InputError::Missing(literal),
+            })
+        }
         Err(error) => Err(InputError::Unreadable(literal, error)),
     }
 }
@@ -197,7 +204,8 @@ mod tests {
 
     #[test]
     fn a_path_that_gives_no_file_is_an_error() {
-        assert!(matches!(names(&["a.csv", "z.csv"]), Err(InputError::Missing(_))));
+        assert!(matches!(names(&["a.csv", "z.xml"]), Err(InputError::Missing(_))));
+        assert!(matches!(names(&["A.CSV"]), Err(InputError::Misspelt(..))));
         assert!(matches!(names(&["*.xml"]), Err(InputError::NoMatch(_))));
         assert!(matches!(names(&["d/"]), Err(InputError::Folder(_))));
         assert!(matches!(names(&["[a"]), Err(InputError::BadGlob(..))));

@@ -1,7 +1,7 @@
 //! Reads a job file, checks it, and finds the files and the folder that it names.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -69,17 +69,40 @@ fn read_text(path: &Path) -> Result<(String, &'static Encoding), ClientError> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(JOB_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(ClientError::reading(path))?;
+        .map_err(|error| unreadable(path, error))?;
+    let is_named_so = path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("toml"));
     let problem = match decode_text(&bytes) {
         _ if bytes.len() > JOB_FILE_BYTES => "is over 1 MiB",
-        Some(decoded) => return Ok(decoded),
+        Some(decoded) if is_named_so || sets_kind(&decoded.0) => return Ok(decoded),
+        Some(_) => "sets no kind",
         None => "is not text",
     };
     let path = path.display();
     Err(Failure::Input(format!(
-        "{path} {problem}, so it is not a job file. \"coordinator init KIND\" writes one."
+        "{path} {problem}, so it is not a job file. \"coordinator init KIND\" writes one, \
+         whose input names your data."
     ))
     .into())
+}
+
+/// It is lax, so that the parser gets to explain a job file that is merely wrong.
+fn sets_kind(text: &str) -> bool {
+    let keys = text.lines().map(|line| line.split(['=', ':']).next().unwrap_or_default());
+    let mut keys = keys.map(|key| key.trim_matches(|sign: char| !sign.is_alphabetic()));
+    keys.any(|key| key.eq_ignore_ascii_case("kind"))
+}
+
+fn unreadable(path: &Path, error: io::Error) -> ClientError {
+    let (cause, meant) = match error.kind() {
+        ErrorKind::NotFound => ("there is no such file", paths::similar_file(path)),
+        ErrorKind::IsADirectory => ("it is a folder", paths::similar_file(&path.join("job.toml"))),
+        _ => return ClientError::reading(path)(error),
+    };
+    let remedy = match meant {
+        Some(meant) => format!("The nearest is {}", meant.display()),
+        None => "Name a job file, or write one with \"coordinator init KIND\"".to_owned(),
+    };
+    Failure::Input(format!("cannot read {}: {cause}. {remedy}.", path.display())).into()
 }
 
 /// Text in any encoding that an editor saves, with its lines ending in `\n`. `None` if it is binary.

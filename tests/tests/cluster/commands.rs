@@ -60,7 +60,7 @@ fn an_unknown_job_or_a_missing_server_exits_2() {
 #[test]
 fn init_writes_a_job_that_plan_accepts_and_overwrites_nothing() {
     let folder = JobFolder::with_tracker(300);
-    folder.command(&["init", "nothing"]).run().fails(2, "The kinds are: similarity");
+    folder.command(&["init", "nothing"]).run().fails(2, "possible values: similarity");
     folder.command(&["init", "similarity"]).run().succeeds();
     folder.command(&["init", "similarity"]).run().fails(2, "exists already");
     let template = folder.read("job.toml");
