@@ -6,7 +6,7 @@ use std::mem::transmute;
 
 use super::portable::Portable;
 use super::{
-    Aligned, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
+    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it, and by AVX-512,
@@ -61,13 +61,14 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64 {
+    fn bytes_at_least(self, bytes: &[u8; 64], floors: &[u8; 64]) -> u64 {
         let mut mask = 0;
-        for (index, part) in bytes.as_chunks::<32>().0.iter().enumerate() {
-            // SAFETY: `self` proves the features, and the load covers exactly `part`.
+        let parts = bytes.as_chunks::<32>().0.iter().zip(floors.as_chunks::<32>().0);
+        for (index, (part, floors)) in parts.enumerate() {
+            // SAFETY: `self` proves the features, and the loads cover exactly the arrays.
             let bits = unsafe {
                 let part = _mm256_loadu_si256(part.as_ptr().cast());
-                let raised = _mm256_max_epu8(part, _mm256_set1_epi8(floor as i8));
+                let raised = _mm256_max_epu8(part, _mm256_loadu_si256(floors.as_ptr().cast()));
                 _mm256_movemask_epi8(_mm256_cmpeq_epi8(raised, part))
             };
             mask |= u64::from(bits as u32) << (32 * index);
@@ -101,22 +102,19 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
-        const EACH_BYTE: i64 = 0x0101_0101_0101_0101;
-        // SAFETY: `self` proves the features, and any 64 bytes are a `[u8; 64]`.
+    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
-            let low = _mm256_setr_epi64x(0, EACH_BYTE, 2 * EACH_BYTE, 3 * EACH_BYTE);
-            let sources = [low, _mm256_add_epi8(low, _mm256_set1_epi8(4))];
-            let own_bit = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
-            let mut halves = [_mm256_setzero_si256(); 2];
-            for plane in planes.into_iter().rev() {
-                for (half, source) in halves.iter_mut().zip(sources) {
-                    let spread = _mm256_shuffle_epi8(_mm256_set1_epi64x(plane as i64), source);
-                    let set = _mm256_cmpeq_epi8(_mm256_and_si256(spread, own_bit), own_bit);
-                    *half = _mm256_sub_epi8(_mm256_add_epi8(*half, *half), set);
-                }
+            let table = _mm256_set1_epi64x(i64::from_le_bytes(amounts));
+            let counts = transmute::<[u8; 64], [__m256i; 2]>(*counts);
+            let [mut low, mut high] = transmute::<[u8; 128], [[__m256i; 2]; 2]>(*sums);
+            // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear, so nothing needs masking.
+            for i in 0..2 {
+                let upper = _mm256_srli_epi16::<4>(counts[i]);
+                low[i] = _mm256_adds_epu8(low[i], _mm256_shuffle_epi8(table, counts[i]));
+                high[i] = _mm256_adds_epu8(high[i], _mm256_shuffle_epi8(table, upper));
             }
-            transmute::<[__m256i; 2], [u8; 64]>(halves)
+            *sums = transmute::<[[__m256i; 2]; 2], [u8; 128]>([low, high]);
         }
     }
 
@@ -245,6 +243,40 @@ impl Simd for Avx2 {
             }
             *state = transmute::<[__m256i; 2], [u64; 8]>(bits);
             carries >> 8 != 0
+        }
+    }
+
+    #[inline(always)]
+    fn four_subsequence_steps<const N: usize>(
+        self,
+        states: &mut [[u64; 4]; N],
+        masks: [&[u64; N]; 4],
+    ) {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+        unsafe {
+            let mut limbs = [transmute::<[u64; 4], __m256i>(masks.map(|mask| mask[0])); N];
+            for (pair, limbs) in limbs.as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                let [a, b, c, d] = masks.map(
+                    #[inline(always)]
+                    |mask| transmute::<[u64; 2], __m128i>(mask.as_chunks().0[pair]),
+                );
+                let (even, odd) = (_mm256_set_m128i(c, a), _mm256_set_m128i(d, b));
+                *limbs = [_mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd)];
+            }
+            let mut carry = _mm256_setzero_si256();
+            for (state, mask) in states.iter_mut().zip(limbs) {
+                let bits = transmute::<[u64; 4], __m256i>(*state);
+                let matched = _mm256_and_si256(bits, mask);
+                let sum = _mm256_add_epi64(_mm256_add_epi64(bits, carry), matched);
+                carry = _mm256_srli_epi64::<63>(_mm256_or_si256(
+                    matched,
+                    _mm256_andnot_si256(sum, bits),
+                ));
+                *state = transmute::<__m256i, [u64; 4]>(_mm256_or_si256(
+                    sum,
+                    _mm256_andnot_si256(mask, bits),
+                ));
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::{
-    Aligned, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
+    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
@@ -27,12 +27,12 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64 {
-        // SAFETY: `self` proves the features, and the load covers exactly `bytes`.
+    fn bytes_at_least(self, bytes: &[u8; 64], floors: &[u8; 64]) -> u64 {
+        // SAFETY: `self` proves the features, and the loads cover exactly the arrays.
         unsafe {
             _mm512_cmpge_epu8_mask(
                 _mm512_loadu_si512(bytes.as_ptr().cast()),
-                _mm512_set1_epi8(floor as i8),
+                _mm512_loadu_si512(floors.as_ptr().cast()),
             )
         }
     }
@@ -63,26 +63,17 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn add_bits(self, sum: &mut [u64; 8], a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
-        const PARITY: i32 = 0x96;
-        const MAJORITY: i32 = 0xe8;
-        // SAFETY: `self` proves the features, and any 64 bytes are a vector or a `[u64; 8]`.
+    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
-            let [old, a, b] = transmute::<[[u64; 8]; 3], [__m512i; 3]>([*sum, a, b]);
-            *sum = transmute::<__m512i, [u64; 8]>(_mm512_ternarylogic_epi64::<PARITY>(old, a, b));
-            transmute::<__m512i, [u64; 8]>(_mm512_ternarylogic_epi64::<MAJORITY>(old, a, b))
-        }
-    }
-
-    #[inline(always)]
-    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
-        // SAFETY: `self` proves the features, and any 64 bytes are a `[u8; 64]`.
-        unsafe {
-            let mut bytes = _mm512_setzero_si512();
-            for (bit, plane) in planes.into_iter().enumerate() {
-                bytes = _mm512_mask_add_epi8(bytes, plane, bytes, _mm512_set1_epi8(1 << bit));
-            }
-            transmute::<__m512i, [u8; 64]>(bytes)
+            let table = _mm512_set1_epi64(i64::from_le_bytes(amounts));
+            let counts = transmute::<[u8; 64], __m512i>(*counts);
+            let [low, high] = transmute::<[u8; 128], [__m512i; 2]>(*sums);
+            // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear, so nothing needs masking.
+            *sums = transmute::<[__m512i; 2], [u8; 128]>([
+                _mm512_adds_epu8(low, _mm512_shuffle_epi8(table, counts)),
+                _mm512_adds_epu8(high, _mm512_shuffle_epi8(table, _mm512_srli_epi16::<4>(counts))),
+            ]);
         }
     }
 
@@ -126,25 +117,26 @@ impl Simd for Avx512 {
     fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
         assert!(kept.len() >= words.len() + KEEP_SLACK);
         let mut count = 0;
-        // SAFETY: `self` proves the features. The masked load touches only `part`. `count` never
+        // SAFETY: `self` proves the features. The loads touch only `words`. `count` never
         // passes `words.len()`, so by the assertion each store of 16 words ends inside `kept`.
         unsafe {
             let low = _mm512_loadu_si512(filter.as_ptr().cast());
             let high = _mm512_loadu_si512(filter[16..].as_ptr().cast());
-            for part in words.chunks(16) {
-                let present = _bzhi_u32(u32::MAX, part.len() as u32) as u16;
-                let part = _mm512_maskz_loadu_epi32(present, part.as_ptr().cast());
+            let mut keep = |part: __m512i, present: u16| {
                 let bits = _mm512_permutex2var_epi32(low, _mm512_srli_epi32::<5>(part), high);
-                let marked = _mm512_mask_test_epi32_mask(
-                    present,
-                    _mm512_rorv_epi32(bits, part),
-                    _mm512_set1_epi32(1),
-                );
+                let own_bit = _mm512_rolv_epi32(_mm512_set1_epi32(1), part);
+                let marked = _mm512_mask_test_epi32_mask(present, bits, own_bit);
                 // Compressing straight to memory is microcoded on AMD.
                 let packed = _mm512_mask_compress_epi32(part, marked, part);
                 _mm512_storeu_si512(kept.as_mut_ptr().add(count).cast(), packed);
                 count += marked.count_ones() as usize;
+            };
+            let (whole, rest) = words.as_chunks::<16>();
+            for part in whole {
+                keep(_mm512_loadu_si512(part.as_ptr().cast()), u16::MAX);
             }
+            let present = _bzhi_u32(u32::MAX, rest.len() as u32) as u16;
+            keep(_mm512_maskz_loadu_epi32(present, rest.as_ptr().cast()), present);
         }
         count
     }
@@ -168,6 +160,15 @@ impl Simd for Avx512 {
             ));
             carries >> 8 != 0
         }
+    }
+
+    #[inline(always)]
+    fn four_subsequence_steps<const N: usize>(
+        self,
+        states: &mut [[u64; 4]; N],
+        masks: [&[u64; N]; 4],
+    ) {
+        super::avx2::Avx2.four_subsequence_steps(states, masks);
     }
 
     #[inline(always)]

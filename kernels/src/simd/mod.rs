@@ -20,6 +20,9 @@ use crate::isa::Level;
 #[repr(C, align(64))]
 pub(crate) struct Aligned<T>(pub T);
 
+/// An amount for each count. They rise from zero, and none is above its count times the first.
+pub(crate) type Amounts = [u8; 8];
+
 /// A set of words that may have false members: word `w` is bit `w % 1024`.
 pub(crate) type WordFilter = [u32; 32];
 
@@ -48,8 +51,8 @@ pub(crate) trait Simd: Copy {
     /// Runs `kernel` with the instruction set on. Only inlined code gains from it.
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
 
-    /// The mask of the bytes that are `floor` or more.
-    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64;
+    /// The mask of the bytes that are their floor or more.
+    fn bytes_at_least(self, bytes: &[u8; 64], floors: &[u8; 64]) -> u64;
 
     /// The mask of the values that are `floor` or more.
     fn at_least(self, values: &[u32; 64], floor: u32) -> u64;
@@ -57,19 +60,11 @@ pub(crate) trait Simd: Copy {
     /// The mask of the values that are zero.
     fn zeros(self, values: &[u32; 16]) -> u16;
 
-    /// Adds `a` and `b` to `sum`, each bit on its own, and gives the carries.
-    #[inline(always)]
-    fn add_bits(self, sum: &mut [u64; 8], a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
-        let mut carry = [0; 8];
-        for i in 0..8 {
-            carry[i] = (a[i] & b[i]) | (sum[i] & (a[i] ^ b[i]));
-            sum[i] ^= a[i] ^ b[i];
-        }
-        carry
-    }
-
-    /// Turns bit planes into bytes: bit `p` of byte `i` is bit `i` of `planes[p]`.
-    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64];
+    /// Adds to each sum, saturating, the amount for its count. The low half of `counts[i]` is the
+    /// count of `sums[i]`, and the high half that of `sums[64 + i]`. Each is under 8.
+    ///
+    /// Without a byte shuffle it adds more, but only where `amounts` is not a line that levels off.
+    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts);
 
     /// Adds to `sums[i]` each row's element [`paired_place`]`(i)` times its weight.
     #[inline(always)]
@@ -131,6 +126,20 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
         subsequence_step(state, mask, carry)
+    }
+
+    /// [`subsequence_step`] on four states, which are given limb by limb. `N` is 1, or even.
+    #[inline(always)]
+    fn four_subsequence_steps<const N: usize>(
+        self,
+        states: &mut [[u64; 4]; N],
+        masks: [&[u64; N]; 4],
+    ) {
+        for (side, mask) in masks.into_iter().enumerate() {
+            let mut state = states.map(|limbs| limbs[side]);
+            subsequence_step(&mut state, mask, false);
+            states.iter_mut().zip(state).for_each(|(limbs, limb)| limbs[side] = limb);
+        }
     }
 
     /// How many words `a` and `b` begin with in common.

@@ -2,21 +2,10 @@
 
 use std::array::from_fn;
 
-use super::Simd;
+use super::{Amounts, Simd};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
-
-/// Each byte's eight bits, one to a byte.
-static SPREAD: [u64; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 1;
-    while byte < 256 {
-        table[byte] = table[byte / 2] << 8 | (byte as u64 & 1);
-        byte += 1;
-    }
-    table
-};
 
 /// Packs bytes that are each 0 or 1 into a mask, eight to a multiplication.
 #[inline(always)]
@@ -38,11 +27,11 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn bytes_at_least(self, bytes: &[u8; 64], floor: u8) -> u64 {
-        if bytes.iter().fold(0, |most, &byte| byte.max(most)) < floor {
+    fn bytes_at_least(self, bytes: &[u8; 64], floors: &[u8; 64]) -> u64 {
+        if !bytes.iter().zip(floors).fold(false, |any, (byte, floor)| any | (byte >= floor)) {
             return 0;
         }
-        pack::<64>(from_fn(|i| u8::from(bytes[i] >= floor)))
+        pack::<64>(from_fn(|i| u8::from(bytes[i] >= floors[i])))
     }
 
     #[inline(always)]
@@ -63,13 +52,18 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn bytes_from_planes(self, planes: [u64; 8]) -> [u8; 64] {
-        let mut eights = [0; 8];
-        for (bit, plane) in planes.into_iter().enumerate().filter(|&(_, plane)| plane != 0) {
-            for (eight, byte) in eights.iter_mut().zip(plane.to_le_bytes()) {
-                *eight |= SPREAD[usize::from(byte)] << bit;
+    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+        let [_, one, .., most] = amounts;
+        // The highest count whose product fits a byte, so that two bytes can share a multiplier.
+        let fits = u8::MAX / one.max(1);
+        for (sums, shift) in sums.as_chunks_mut::<64>().0.iter_mut().zip([0, 4]) {
+            let counts = counts.map(|count| count >> shift & 7);
+            let pairs: [u16; 32] = bytemuck::cast(counts.map(|count| count.min(fits)));
+            let products: [u8; 64] = bytemuck::cast(pairs.map(|pair| pair * u16::from(one)));
+            for i in 0..64 {
+                let past = if counts[i] > fits { u8::MAX } else { 0 };
+                sums[i] = sums[i].saturating_add((products[i] | past).min(most));
             }
         }
-        bytemuck::cast(eights.map(u64::to_le))
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::bags::Bag;
 use super::columns::Columns;
 use super::list::List;
 use super::sweep::Sweep;
@@ -31,8 +32,10 @@ pub(crate) fn check_cancel(cancel: &AtomicBool) -> Result<(), Stopped> {
 #[derive(Clone)]
 pub(super) struct Rows<'a> {
     pub corpus: &'a Corpus,
-    /// The words of the only row, if that is not in the corpus. It is only ever searched for.
-    pub guest: Option<&'a [u32]>,
+    /// All of the corpus's.
+    pub tiles: &'a [Tile],
+    /// The only row, if that is not in the corpus. It is only ever searched for.
+    pub guest: Option<(&'a [u32], Bag<'a>)>,
     pub range: Range<u32>,
     pub against: Against,
     pub cancel: &'a AtomicBool,
@@ -41,7 +44,22 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn words(&self, row: u32) -> &'a [u32] {
-        self.guest.unwrap_or_else(|| self.corpus.words(row))
+        self.guest.map_or_else(|| self.corpus.words(row), |(words, _)| words)
+    }
+
+    /// The tile that has `row` among its columns.
+    #[inline(always)]
+    pub fn home(&self, row: u32) -> &'a Tile {
+        &self.tiles[(row / self.tiles[0].columns.span.end) as usize]
+    }
+
+    #[inline(always)]
+    pub fn bag(&self, row: u32) -> Bag<'a> {
+        if let Some((_, bag)) = self.guest {
+            return bag;
+        }
+        let home = self.home(row);
+        home.bags(self.corpus).get((row - home.columns.span.start) as usize)
     }
 
     pub fn check_cancel(&self) -> Result<(), Stopped> {
@@ -70,9 +88,7 @@ pub(super) trait Batch<'a> {
     ) -> Result<(), Stopped>;
 
     /// Offers each row's list every column that could enter it.
-    fn search(&mut self, simd: impl Simd, tile: &Tile, lists: &mut [List]) -> Result<(), Stopped> {
-        self.search_exhaustively(simd, tile, lists)
-    }
+    fn search(&mut self, simd: impl Simd, tile: &Tile, lists: &mut [List]) -> Result<(), Stopped>;
 
     fn search_exhaustively(
         &mut self,

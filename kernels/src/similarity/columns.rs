@@ -20,11 +20,20 @@ pub(crate) fn zeroed<T: Copy + Default>() -> Box<PerColumn<T>> {
     Box::new(Aligned([T::default(); COLUMNS]))
 }
 
+/// What a list needs to know of a report.
+#[derive(Clone, Copy)]
+pub(super) struct Column {
+    pub report: u32,
+    pub length: u32,
+}
+
 /// Shortest first, so that a group's columns need about the same common length to enter a list.
 pub(super) struct Columns {
     pub span: Range<u32>,
     pub reports: Vec<u32>,
     pub lengths: Vec<u32>,
+    /// The length of each group's first.
+    pub shortest: Vec<u32>,
     /// Where each column's words are, for [`Corpus::span`].
     pub spans: Vec<Range<usize>>,
     /// For each of the usual lengths, the number of columns that are no longer.
@@ -40,12 +49,18 @@ impl Columns {
         let no_longer = std::array::from_fn(|most| {
             lengths.partition_point(|&length| length as usize <= most) as u16
         });
-        Self { span, reports, lengths, spans, no_longer }
+        let shortest = lengths.iter().copied().step_by(GROUP).collect();
+        Self { span, reports, lengths, shortest, spans, no_longer }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
         self.reports.len()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, column: usize) -> Column {
+        Column { report: self.reports[column], length: self.lengths[column] }
     }
 
     /// The number of columns that have `most` words or fewer.

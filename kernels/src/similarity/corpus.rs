@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bags::{Bag, MANY};
 use super::weights::{self, Vector};
 use super::{Hit, Measure, Score, Weighting};
 
@@ -105,6 +106,10 @@ impl Corpus {
         measure.score(hit.value, self.length(report) + self.length(hit.neighbour))
     }
 
+    pub(super) fn total_words(&self) -> usize {
+        self.words.len()
+    }
+
     /// One more than the largest word id.
     pub(super) fn vocabulary(&self) -> usize {
         self.numbers.len()
@@ -115,6 +120,25 @@ impl Corpus {
     pub fn renumbered(&self, words: &[u32]) -> Vec<u32> {
         let unseen = self.vocabulary() as u32;
         words.iter().map(|&word| self.numbers.get(word as usize).map_or(unseen, |&n| n)).collect()
+    }
+
+    pub(super) fn weighting(&self) -> Weighting {
+        if self.idf.is_some() { Weighting::TfIdf } else { Weighting::Counts }
+    }
+
+    /// 1 where words are weighed by their counts alone.
+    #[inline]
+    pub(super) fn idf(&self, word: u32) -> f64 {
+        self.idf.as_ref().map_or(1.0, |idf| idf[word as usize])
+    }
+
+    /// [`vector`](Self::vector), as a rule without sorting the words again.
+    pub(super) fn vector_from(&self, report: u32, bag: Bag<'_>) -> Vector {
+        if bag.counts.contains(&MANY) {
+            return self.vector(report);
+        }
+        let counts = bag.words.iter().zip(bag.counts).map(|(&word, &count)| (word, count.into()));
+        Vector::from_counts(counts, self.idf.as_deref())
     }
 
     pub(super) fn vector(&self, report: u32) -> Vector {

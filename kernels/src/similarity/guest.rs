@@ -4,9 +4,11 @@ use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
 
+use super::bags::Bags;
 use super::batch::{Batch, Rows};
+use super::goals::Goal;
 use super::list::List;
-use super::scorer::{Goal, Scorer};
+use super::scorer::Scorer;
 use super::tile::Tile;
 use super::{Against, Hit, Keep, MAX_WORDS, Measure, Search};
 use crate::simd::Simd;
@@ -31,7 +33,9 @@ impl Scorer {
         let words = corpus.renumbered(&words[..words.len().min(MAX_WORDS)]);
         let place = place.min(corpus.reports());
         let (range, against) = (place..place + 1, Against::Earlier);
-        let rows = Rows { corpus, guest: Some(&words), range, against, cancel: &running };
+        let bags = Bags::new(std::iter::once(&words[..]));
+        let guest = Some((&words[..], bags.get(0)));
+        let rows = Rows { corpus, tiles: &self.tiles, guest, range, against, cancel: &running };
         // A list prunes better the more it has seen, so there is only one for each thread.
         let shares = rayon::current_num_threads().min(self.tiles.len());
         let search = |&measure: &Measure| {

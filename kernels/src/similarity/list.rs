@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::columns::Columns;
+use super::columns::{Column, Columns};
 use super::sweep::{Need, Sweep};
 use super::{Against, Hit, Keep, Measure, Search};
 use crate::simd::Simd;
@@ -13,6 +13,12 @@ use crate::simd::Simd;
 /// The score is its nearest `f64`. That ranks exactly, because unequal fractions with denominators
 /// as small as ours differ by far more than rounding.
 type Rank = u128;
+
+/// The floor of a cold list's first sweep.
+pub(super) const FIRST_FLOOR: f64 = 0.5;
+
+/// The most entries that are made room for at once, and that are fetched ahead.
+const PREFETCHED: usize = 32;
 
 pub(super) struct List {
     pub row: u32,
@@ -40,7 +46,7 @@ impl List {
             measure,
             length,
             capacity,
-            ranks: BinaryHeap::new(),
+            ranks: BinaryHeap::with_capacity(if capacity <= PREFETCHED { capacity } else { 0 }),
             bar: Rank::from(floor.to_bits()) << 64,
             cold: matches!(search.keep, Keep::Top(1..)),
         }
@@ -54,9 +60,16 @@ impl List {
         self.cold
     }
 
+    /// Hints that columns will be offered soon.
+    #[inline(always)]
+    pub fn prefetch(&self, simd: impl Simd) {
+        let ranks = self.ranks.as_slice();
+        ranks.iter().take(PREFETCHED).step_by(4).for_each(|rank| simd.prefetch(rank));
+    }
+
     /// The score below which nothing enters.
     #[inline(always)]
-    fn floor(&self) -> f64 {
+    pub fn floor(&self) -> f64 {
         f64::from_bits((self.bar >> 64) as u64)
     }
 
@@ -67,6 +80,7 @@ impl List {
     }
 
     /// A length above which no column enters with a common length of `value`.
+    #[inline(always)]
     pub fn longest_admitted(&self, value: u32) -> u32 {
         ((f64::from(2 * value) / self.floor() + 0.0001) as u32).saturating_sub(self.length)
     }
@@ -78,30 +92,28 @@ impl List {
     #[inline(always)]
     pub fn next_floor(&self, previous: Option<f64>) -> Option<f64> {
         match previous {
-            None => Some(if self.cold { 0.5 } else { 0.0 }),
+            None => Some(if self.cold { FIRST_FLOOR } else { 0.0 }),
             Some(floor) if floor <= self.floor() => None,
             Some(floor) => Some(if floor > 0.05 { floor * 0.8 } else { 0.0 }),
         }
     }
 
     #[inline(always)]
-    fn rank(&self, value: u32, columns: &Columns, column: usize) -> Rank {
-        let score = self.measure.score(value, self.length + columns.lengths[column]).to_f64();
-        Rank::from(score.to_bits()) << 64
-            | Rank::from(!columns.reports[column]) << 32
-            | Rank::from(value)
+    fn rank(&self, value: u32, column: Column) -> Rank {
+        let score = self.measure.score(value, self.length + column.length).to_f64();
+        Rank::from(score.to_bits()) << 64 | Rank::from(!column.report) << 32 | Rank::from(value)
     }
 
     /// Whether `column` would enter with this value, which is not zero.
     #[inline(always)]
-    pub fn admits(&self, value: u32, columns: &Columns, column: usize) -> bool {
-        self.rank(value, columns, column) > self.bar
+    pub fn admits(&self, value: u32, column: Column) -> bool {
+        self.rank(value, column) > self.bar
     }
 
     /// Takes `column` if it is good enough. No column may be offered twice, nor with a zero.
     #[inline(always)]
-    pub fn offer(&mut self, value: u32, columns: &Columns, column: usize) {
-        let rank = self.rank(value, columns, column);
+    pub fn offer(&mut self, value: u32, column: Column) {
+        let rank = self.rank(value, column);
         if rank > self.bar {
             self.insert(rank);
         }
@@ -134,18 +146,12 @@ impl List {
                 columns.blank(values, self.row, self.against);
                 let mut floor = self.next_floor(None);
                 while let Some(need) = floor.map(|floor| self.need(floor)) {
-                    for &column in sweep.pick(
-                        columns,
-                        values,
-                        need,
+                    let masks = values.as_chunks().0.iter().zip(need.by_group(columns)).map(
                         #[inline(always)]
-                        |group, need| simd.at_least(group, need),
-                    ) {
-                        self.offer(
-                            std::mem::take(&mut values[column as usize]),
-                            columns,
-                            column as usize,
-                        );
+                        |(group, need)| simd.at_least(group, need),
+                    );
+                    for column in sweep.pick(columns, masks).iter().map(|&column| column as usize) {
+                        self.offer(std::mem::take(&mut values[column]), columns.get(column));
                     }
                     floor = self.next_floor(floor);
                 }

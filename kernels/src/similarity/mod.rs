@@ -3,6 +3,7 @@
 //! Every score is an integer or a fraction of integers, so no result depends on the instruction
 //! set, the tile size or the order of the work. [`reference`] defines what [`Scorer`] must give.
 
+mod bags;
 mod batch;
 mod check;
 pub(crate) mod columns;
@@ -10,6 +11,7 @@ mod comparer;
 mod corpus;
 mod cosine;
 pub mod cuda;
+mod goals;
 mod guest;
 mod list;
 mod postings;
@@ -18,10 +20,10 @@ pub mod reference;
 mod score;
 mod scorer;
 mod search;
-mod shared;
 mod subsequence;
 mod substring;
 mod sweep;
+mod tally;
 mod tile;
 mod weights;
 

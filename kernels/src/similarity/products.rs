@@ -31,14 +31,14 @@ impl Products {
     pub fn new(terms: &[(u32, Entry)], columns: usize) -> Self {
         let (mut postings, mut rows) = (Postings::default(), Vec::new());
         by_word(terms, |word, entries| {
-            if entries.len() * DENSE_SHARE > columns {
-                postings.insert(word, 1, []);
+            if entries.len() * DENSE_SHARE > columns && postings.has_dense_room() {
+                postings.insert(word, true, []);
                 rows.push(entries.to_vec());
             } else {
-                postings.insert(word, 0, entries.iter().copied());
+                postings.insert(word, false, entries.iter().copied());
             }
         });
-        postings.shrink_to_fit();
+        postings.pad(0);
         let mut dense = vec![Aligned([0; GROUP]); columns.div_ceil(GROUP) * rows.len()];
         for (row, entries) in rows.iter().enumerate() {
             for &(column, weight) in entries {
@@ -57,9 +57,9 @@ impl Products {
     /// Visits each column that has `word`, with its weight, and perhaps others with zero.
     pub fn for_each_column(&self, word: u32, mut visit: impl FnMut(usize, i16)) {
         let Some(found) = self.postings.find(word) else { return };
-        for row in found.dense_rows {
+        if let Some(row) = found.dense_row {
             for column in 0..self.columns {
-                let weights = &self.dense_group(column / GROUP)[row as usize].0;
+                let weights = &self.dense_group(column / GROUP)[row].0;
                 visit(column, weights[paired_place(column % GROUP)]);
             }
         }
@@ -88,12 +88,12 @@ impl Products {
             let (mut lists, mut count) = ([(&[][..], 0); AT_ONCE], 0);
             for (word, weight) in row.by_ref().take(AT_ONCE) {
                 let Some(found) = self.postings.find(word) else { continue };
-                if found.dense_rows.is_empty() {
+                if let Some(row) = found.dense_row {
+                    dense.push((row as u32, weight));
+                } else {
                     simd.prefetch(found.listed.as_ptr());
                     lists[count % AT_ONCE] = (found.listed, weight);
                     count += 1;
-                } else {
-                    dense.push((found.dense_rows.start, weight));
                 }
             }
             for &(listed, weight) in &lists[..count] {

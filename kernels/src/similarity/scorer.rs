@@ -1,19 +1,20 @@
 //! Cuts a corpus into tiles and rows into batches, and runs each measure over them on all threads.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::batch::{Batch, Rows};
+use super::batch::Rows;
 use super::columns::MAX_TILE;
 use super::cosine::Cosine;
+use super::goals::{BySuffixes, Cells, Goal, Neighbours};
 use super::list::List;
 use super::subsequence::Subsequence;
-use super::substring::Substring;
+use super::substring::{Substring, Suffixes};
 use super::tile::Tile;
-use super::{Against, Corpus, Hit, Keep, Measure, Search, Stopped};
+use super::{Against, Corpus, Hit, Measure, Search, Stopped};
 use crate::Isa;
 use crate::simd::{Kernel, Simd, dispatch};
 
@@ -31,6 +32,7 @@ pub struct Scorer {
     pub(super) measures: Vec<Measure>,
     isa: Isa,
     pub(super) tiles: Vec<Tile>,
+    suffixes: OnceLock<Option<Suffixes>>,
 }
 
 impl Scorer {
@@ -40,7 +42,13 @@ impl Scorer {
             Tile::new(&corpus, number * size..corpus.reports().min((number + 1) * size))
         };
         let tiles = (0..corpus.reports().div_ceil(size)).into_par_iter().map(tile).collect();
-        Self { corpus, measures: measures.to_vec(), isa: tuning.isa, tiles }
+        Self {
+            corpus,
+            measures: measures.to_vec(),
+            isa: tuning.isa,
+            tiles,
+            suffixes: OnceLock::new(),
+        }
     }
 
     /// An estimate of the memory that a corpus and all its indexes take.
@@ -66,15 +74,19 @@ impl Scorer {
         search: Search,
         cancel: &AtomicBool,
     ) -> Result<Vec<Vec<Hit>>, Stopped> {
-        let rows = Rows {
-            corpus: &self.corpus,
-            guest: None,
-            range: rows,
-            against: search.against,
-            cancel,
+        let rows = self.rows(rows, search.against, cancel);
+        let by_suffixes = |measure| measure == Measure::Substring && !search.exhaustive;
+        let sort = || {
+            let wanted = self.measures.iter().copied().any(by_suffixes);
+            wanted.then(|| self.suffixes.get_or_init(|| Suffixes::new(&self.corpus)).as_ref())
         };
-        let tiles = self.prepared_tiles(&rows, 0..self.corpus.reports(), search.exhaustive)?;
-        let hits = AtomicU64::new(0);
+        let prepare = || {
+            let by_tiles = self.measures.iter().copied().filter(|&measure| !by_suffixes(measure));
+            let measures: Vec<Measure> = by_tiles.collect();
+            self.prepared_tiles(&rows, 0..self.corpus.reports(), &measures, search.exhaustive)
+        };
+        let (suffixes, tiles) = rayon::join(sort, prepare);
+        let (suffixes, tiles, hits) = (suffixes.flatten(), tiles?, AtomicU64::new(0));
         // A batch's measures are separate pieces of work, which balances the threads at no cost.
         let batches = batches(&rows);
         let pieces: Vec<_> = batches
@@ -82,8 +94,11 @@ impl Scorer {
             .flat_map(|rows| self.measures.iter().map(move |&measure| (rows, measure)))
             .collect();
         let search = |&(rows, measure): &(&Rows<'_>, Measure)| {
-            let lists =
-                self.run(measure, rows, Neighbours { tiles: &tiles, search, hits: &hits })?;
+            let goal = Neighbours { tiles: &tiles, search, hits: &hits };
+            let lists = match suffixes.filter(|_| by_suffixes(measure)) {
+                Some(suffixes) => dispatch(self.isa, BySuffixes { suffixes, rows, goal }),
+                None => self.run(measure, rows, goal),
+            }?;
             Ok::<_, Stopped>(lists.into_iter().map(List::finish).collect::<Vec<_>>())
         };
         let mut found: Vec<_> =
@@ -109,8 +124,9 @@ impl Scorer {
         against: Against,
         cancel: &AtomicBool,
     ) -> Result<Vec<Vec<u16>>, Stopped> {
-        let rows = Rows { corpus: &self.corpus, guest: None, range: rows, against, cancel };
-        let (tiles, batches) = (self.prepared_tiles(&rows, columns.clone(), true)?, batches(&rows));
+        let rows = self.rows(rows, against, cancel);
+        let tiles = self.prepared_tiles(&rows, columns.clone(), &self.measures, true)?;
+        let batches = batches(&rows);
         let plane = |&measure: &Measure| {
             let mut cells = vec![0; rows.range.len() * columns.len()];
             let batch_cells = batches.first().map_or(0, |batch| batch.range.len() * columns.len());
@@ -128,11 +144,16 @@ impl Scorer {
         self.measures.iter().map(plane).collect()
     }
 
+    fn rows<'a>(&'a self, range: Range<u32>, against: Against, cancel: &'a AtomicBool) -> Rows<'a> {
+        Rows { corpus: &self.corpus, tiles: &self.tiles, guest: None, range, against, cancel }
+    }
+
     /// The tiles among `columns` that `rows` are scored against, with their indexes built.
     fn prepared_tiles(
         &self,
         rows: &Rows<'_>,
         columns: Range<u32>,
+        measures: &[Measure],
         exhaustive: bool,
     ) -> Result<Vec<&Tile>, Stopped> {
         let wanted = |tile: &&Tile| {
@@ -146,9 +167,7 @@ impl Scorer {
         };
         let tiles: Vec<&Tile> = self.tiles.iter().filter(wanted).collect();
         tiles.par_iter().try_for_each(|tile| {
-            self.measures
-                .iter()
-                .for_each(|&measure| tile.prepare(&self.corpus, measure, exhaustive));
+            measures.iter().for_each(|&measure| tile.prepare(&self.corpus, measure, exhaustive));
             rows.check_cancel()
         })?;
         Ok(tiles)
@@ -175,94 +194,4 @@ impl Scorer {
 fn batches<'a>(rows: &Rows<'a>) -> Vec<Rows<'a>> {
     let batch = |range| Rows { range, ..rows.clone() };
     super::batches(rows.range.clone()).into_iter().map(batch).collect()
-}
-
-/// What is wanted of one measure for one batch.
-pub(super) trait Goal {
-    type Output;
-    fn reach<'a, B: Batch<'a>>(
-        self,
-        simd: impl Simd,
-        measure: Measure,
-        rows: &Rows<'a>,
-    ) -> Self::Output;
-}
-
-struct Neighbours<'a> {
-    tiles: &'a [&'a Tile],
-    search: Search,
-    /// The hits in every batch's lists so far.
-    hits: &'a AtomicU64,
-}
-
-impl Goal for Neighbours<'_> {
-    type Output = Result<Vec<List>, Stopped>;
-
-    fn reach<'a, B: Batch<'a>>(
-        self,
-        simd: impl Simd,
-        measure: Measure,
-        rows: &Rows<'a>,
-    ) -> Self::Output {
-        let list = |row| List::new(measure, row, rows.corpus.length(row), self.search);
-        let mut lists: Vec<List> = rows.range.clone().map(list).collect();
-        let mut batch = B::new(rows.clone());
-        // Reports resemble those of their own time most, so near tiles raise the floors soonest.
-        let mut tiles = self.tiles.to_vec();
-        tiles.sort_by_key(|tile| {
-            tile.columns.span.start.midpoint(tile.columns.span.end).abs_diff(rows.range.start)
-        });
-        let mut counted = 0;
-        for tile in tiles {
-            if self.search.exhaustive {
-                batch.search_exhaustively(simd, tile, &mut lists)?;
-            } else {
-                batch.search(simd, tile, &mut lists)?;
-            }
-            if let Keep::AtLeast { max_hits, .. } = self.search.keep {
-                let new = lists.iter().map(|list| list.len() as u64).sum::<u64>() - counted;
-                counted += new;
-                if self.hits.fetch_add(new, Ordering::Relaxed) + new > max_hits {
-                    return Err(Stopped::TooManyHits);
-                }
-            }
-        }
-        Ok(lists)
-    }
-}
-
-struct Cells<'a> {
-    tiles: &'a [&'a Tile],
-    columns: Range<u32>,
-    cells: &'a mut [u16],
-}
-
-impl Goal for Cells<'_> {
-    type Output = Result<(), Stopped>;
-
-    fn reach<'a, B: Batch<'a>>(
-        self,
-        simd: impl Simd,
-        measure: Measure,
-        rows: &Rows<'a>,
-    ) -> Self::Output {
-        let mut batch = B::new(rows.clone());
-        for tile in self.tiles {
-            batch.score(simd, tile, |index, values| {
-                let row = rows.range.start + index as u32;
-                let (length, cells) =
-                    (rows.corpus.length(row), &mut self.cells[index * self.columns.len()..]);
-                tile.columns.blank(values, row, rows.against);
-                for ((&value, report), other) in
-                    values.iter().zip(&tile.columns.reports).zip(&tile.columns.lengths)
-                {
-                    if self.columns.contains(report) {
-                        let score = measure.score(value, length + other).scaled(u16::MAX.into());
-                        cells[(report - self.columns.start) as usize] = score as u16;
-                    }
-                }
-            })?;
-        }
-        Ok(())
-    }
 }

@@ -30,6 +30,12 @@ impl Need {
     pub fn of(self, length: u32) -> u32 {
         ((self.base + self.slope * u64::from(length)) >> 32) as u32 + 1
     }
+
+    /// What the shortest column of each group needs.
+    #[inline(always)]
+    pub fn by_group(self, columns: &Columns) -> impl Iterator<Item = u32> {
+        columns.shortest.iter().map(move |&length| self.of(length))
+    }
 }
 
 /// Room for the columns that one sweep picks.
@@ -40,19 +46,11 @@ impl Sweep {
         Self(Box::new([0; COLUMNS + GROUP]))
     }
 
-    /// The columns, in order, that `at_least` finds to have what the shortest of their group needs.
+    /// The columns, in order, that are in the mask of their group.
     #[inline(always)]
-    pub fn pick<T>(
-        &mut self,
-        columns: &Columns,
-        values: &[T],
-        need: Need,
-        at_least: impl Fn(&[T; GROUP], u32) -> u64,
-    ) -> &[u32] {
+    pub fn pick(&mut self, columns: &Columns, masks: impl Iterator<Item = u64>) -> &[u32] {
         let (mut found, mut groups) = ([(0, 0); COLUMNS / GROUP], 0);
-        let shortest = columns.lengths.iter().step_by(GROUP);
-        for (group, (values, &length)) in values.as_chunks().0.iter().zip(shortest).enumerate() {
-            let mask = at_least(values, need.of(length));
+        for (group, mask) in masks.enumerate() {
             found[groups % found.len()] = (mask, group * GROUP);
             groups += usize::from(mask != 0);
         }

@@ -3,39 +3,62 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::bags::Bags;
 use super::columns::Columns;
-use super::{Corpus, Measure, cosine, shared, substring};
+use super::{Corpus, Measure, cosine, substring, tally};
 
 /// Each index is built on first use.
 pub(super) struct Tile {
     pub columns: Columns,
+    bags: OnceLock<Bags>,
+    tally: OnceLock<tally::Index>,
+    weights: OnceLock<cosine::Weights>,
     cosine: OnceLock<cosine::Index>,
-    shared: OnceLock<shared::Index>,
     pairs: OnceLock<substring::Index>,
 }
 
 impl Tile {
     pub fn new(corpus: &Corpus, span: Range<u32>) -> Self {
-        let columns = Columns::new(corpus, span);
-        Self { columns, cosine: OnceLock::new(), shared: OnceLock::new(), pairs: OnceLock::new() }
+        Self {
+            columns: Columns::new(corpus, span),
+            bags: OnceLock::new(),
+            tally: OnceLock::new(),
+            weights: OnceLock::new(),
+            cosine: OnceLock::new(),
+            pairs: OnceLock::new(),
+        }
     }
 
     /// Builds what `measure` needs ahead of time, so that threads do not wait on each other for it.
     pub fn prepare(&self, corpus: &Corpus, measure: Measure, exhaustive: bool) {
         match measure {
-            Measure::Cosine => _ = self.cosine(corpus),
+            Measure::Cosine if exhaustive => _ = self.cosine(corpus),
+            Measure::Cosine => _ = (self.tally(corpus), self.weights(corpus)),
             Measure::Subsequence if exhaustive => {}
-            Measure::Subsequence => _ = self.shared(corpus),
-            Measure::Substring => _ = (self.shared(corpus), self.pairs(corpus)),
+            Measure::Subsequence => _ = self.tally(corpus),
+            Measure::Substring => _ = (self.tally(corpus), self.pairs(corpus)),
         }
+    }
+
+    /// In the order of the reports, not of the columns.
+    #[inline(always)]
+    pub fn bags(&self, corpus: &Corpus) -> &Bags {
+        let reports = || self.columns.span.clone().map(|report| corpus.words(report));
+        self.bags.get_or_init(|| Bags::new(reports()))
+    }
+
+    pub fn tally(&self, corpus: &Corpus) -> &tally::Index {
+        let build = || tally::Index::new(self.bags(corpus), &self.columns, corpus.weighting());
+        self.tally.get_or_init(build)
+    }
+
+    #[inline(always)]
+    pub fn weights(&self, corpus: &Corpus) -> &cosine::Weights {
+        self.weights.get_or_init(|| cosine::Weights::new(corpus, self.bags(corpus), &self.columns))
     }
 
     pub fn cosine(&self, corpus: &Corpus) -> &cosine::Index {
         self.cosine.get_or_init(|| cosine::Index::new(corpus, &self.columns))
-    }
-
-    pub fn shared(&self, corpus: &Corpus) -> &shared::Index {
-        self.shared.get_or_init(|| shared::Index::new(corpus, &self.columns))
     }
 
     pub fn pairs(&self, corpus: &Corpus) -> &substring::Index {

@@ -9,11 +9,25 @@ pub enum Weighting {
     TfIdf,
 }
 
+impl Weighting {
+    /// What it counts for that a report has a word so many times.
+    #[inline]
+    pub(super) fn of_count(self, count: u32) -> f64 {
+        match (self, count) {
+            (Self::Counts, _) | (_, 0 | 1) => count.into(),
+            (Self::TfIdf, _) => 1.0 + libm::log(count.into()),
+        }
+    }
+}
+
 /// The length of a unit vector of coarse weights, each of which fits an `i16`.
 const COARSE_ONE: u32 = i16::MAX as u32;
 
 /// The bits that a fine weight has below a coarse one.
 pub(super) const FINE_BITS: u32 = 15;
+
+/// The length of a unit vector of fine weights.
+pub(super) const FINE_ONE: u32 = COARSE_ONE << FINE_BITS;
 
 /// The dot product that means a cosine of 1.
 pub(super) const COSINE_ONE: u32 = COARSE_ONE * COARSE_ONE;
@@ -39,6 +53,8 @@ pub(super) struct Vector {
     pub terms: Vec<Term>,
     /// Whether some weight needs its fine bits, which takes hundreds of distinct words.
     pub fine: bool,
+    /// The length of the vector before it was made a unit.
+    pub norm: f64,
 }
 
 impl Vector {
@@ -46,15 +62,15 @@ impl Vector {
     pub fn new(words: &[u32], idf: Option<&[f64]>) -> Self {
         let mut sorted = words.to_vec();
         sorted.sort_unstable();
-        let mut exact = Vec::with_capacity(sorted.len());
-        exact.extend(sorted.chunk_by(|a, b| a == b).map(|run| {
-            let (word, count) = (run[0], run.len() as f64);
-            let weight = match idf {
-                None => count,
-                Some(idf) if run.len() == 1 => idf[word as usize],
-                Some(idf) => (1.0 + libm::log(count)) * idf[word as usize],
-            };
-            ((word, run.len() as u32), weight)
+        Self::from_counts(sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)), idf)
+    }
+
+    /// The same from the distinct words in order, with their counts.
+    pub fn from_counts(counts: impl Iterator<Item = (u32, u32)>, idf: Option<&[f64]>) -> Self {
+        let mut exact = Vec::with_capacity(counts.size_hint().1.unwrap_or(0));
+        exact.extend(counts.map(|(word, count)| {
+            let tf_idf = |idf: &[f64]| Weighting::TfIdf.of_count(count) * idf[word as usize];
+            ((word, count), idf.map_or(count.into(), tf_idf))
         }));
         let norm = exact.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
         for (_, weight) in &mut exact {
@@ -70,7 +86,7 @@ impl Vector {
             };
             Term { word, weight, occurrences }
         };
-        Self { terms: exact.iter().map(term).collect(), fine }
+        Self { terms: exact.iter().map(term).collect(), fine, norm }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::kept::Kept;
 use super::matches::Matches;
-use crate::simd::{Simd, subsequence_step};
+use crate::simd::Simd;
 use crate::similarity::Corpus;
 
 /// The columns in one call.
@@ -15,8 +15,8 @@ const STRIPE: usize = 512;
 /// since masks for all of it would take memory that grows with the square of its length.
 const SECTION: usize = 8 * STRIPE;
 
-/// The longest row that goes faster through scalar registers than through a vector.
-const SHORT: usize = 128;
+/// The longest row that goes faster with a column in each lane than with a limb in each.
+const SHORT: usize = 256;
 
 pub(super) struct ManyColumns<'a> {
     row: &'a [u32],
@@ -34,7 +34,7 @@ impl<'a> ManyColumns<'a> {
     fn load(&mut self, row: &'a [u32]) {
         self.row = row;
         let held = if row.len() <= SHORT {
-            SHORT
+            row.len().next_multiple_of(128)
         } else {
             row.len().next_multiple_of(STRIPE).min(SECTION)
         };
@@ -56,17 +56,11 @@ impl<'a> ManyColumns<'a> {
             self.load(row);
         }
         let matches = &mut self.matches;
-        let (kept, counts) = self.kept.fill(simd, matches, columns);
-        // As many columns side by side as the registers can hold the states of.
+        let (kept, _) = self.kept.fill(simd, matches, columns);
         match row.len() {
-            ..=64 => simd.vectorize(
-                #[inline(always)]
-                || short_row::<1, 4>(matches, kept, counts),
-            ),
-            65..=SHORT => simd.vectorize(
-                #[inline(always)]
-                || short_row::<2, 2>(matches, kept, counts),
-            ),
+            ..=64 => short_row::<1>(simd, matches, kept),
+            65..=128 => short_row::<2>(simd, matches, kept),
+            129..=SHORT => short_row::<4>(simd, matches, kept),
             _ => simd.vectorize(
                 #[inline(always)]
                 || long_row(simd, matches, kept, row, &mut self.carries),
@@ -83,27 +77,26 @@ fn toggle(matches: &mut Matches<u64>, section: &[u32]) {
 }
 
 #[inline(always)]
-fn short_row<const N: usize, const SIDE: usize>(
+fn short_row<const N: usize>(
+    simd: impl Simd,
     matches: &Matches<u64>,
-    kept: [&[u32]; CANDIDATES],
-    counts: [usize; CANDIDATES],
+    [a, b, c, d]: [&[u32]; CANDIDATES],
 ) -> [u32; CANDIDATES] {
-    let (mask, mut lengths) = (matches.reader(0..N), [0; CANDIDATES]);
-    let groups = kept.as_chunks::<SIDE>().0.iter().zip(counts.as_chunks::<SIDE>().0);
-    for (lengths, (kept, counts)) in lengths.as_chunks_mut::<SIDE>().0.iter_mut().zip(groups) {
-        let steps = counts.iter().copied().max().unwrap_or(0);
-        let kept = kept.map(|kept| &kept[..steps]);
-        let mut states = [[u64::MAX; N]; SIDE];
-        for index in 0..steps {
-            for (state, kept) in states.iter_mut().zip(kept) {
-                subsequence_step(state, mask(kept[index]), false);
+    // A function of its own keeps the loop's pointers in registers.
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (mask, mut states) = (matches.reader(0..N), [[u64::MAX; CANDIDATES]; N]);
+            for ((&a, &b), (&c, &d)) in a.iter().zip(b).zip(c.iter().zip(d)) {
+                let masks = [a, b, c, d].map(
+                    #[inline(always)]
+                    |word| &mask(word).as_chunks::<N>().0[0],
+                );
+                simd.four_subsequence_steps(&mut states, masks);
             }
-        }
-        for (length, state) in lengths.iter_mut().zip(states) {
-            *length = common(state);
-        }
-    }
-    lengths
+            std::array::from_fn(|side| common(states.map(|limbs| limbs[side])))
+        },
+    )
 }
 
 /// Goes stripe by stripe, passing each step's carry on to the next stripe.

@@ -12,18 +12,18 @@ mod matches;
 use self::many_columns::{CANDIDATES, ManyColumns};
 use self::many_rows::ManyRows;
 use super::Stopped;
+use super::bags::MANY;
 use super::batch::{Batch, Rows};
-use super::columns::{COLUMNS, Columns};
+use super::columns::{COLUMNS, Columns, GROUP};
 use super::list::List;
-use super::shared::{Bag, Counter, MANY};
 use super::sweep::Sweep;
+use super::tally::Tally;
 use super::tile::Tile;
 use crate::simd::Simd;
 
 pub(super) struct Subsequence<'a> {
     rows: Rows<'a>,
-    bags: Vec<Bag>,
-    counter: Counter,
+    tally: Tally,
     sweep: Sweep,
     many_columns: ManyColumns<'a>,
     many_rows: ManyRows<'a>,
@@ -32,8 +32,7 @@ pub(super) struct Subsequence<'a> {
 impl<'a> Batch<'a> for Subsequence<'a> {
     fn new(rows: Rows<'a>) -> Self {
         Self {
-            bags: rows.range.clone().map(|row| Bag::new(rows.words(row))).collect(),
-            counter: Counter::new(),
+            tally: Tally::new(),
             sweep: Sweep::new(),
             many_columns: ManyColumns::new(rows.corpus),
             many_rows: ManyRows::new(rows.corpus),
@@ -89,11 +88,12 @@ impl<'a> Batch<'a> for Subsequence<'a> {
 
     fn search(&mut self, simd: impl Simd, tile: &Tile, lists: &mut [List]) -> Result<(), Stopped> {
         let (corpus, columns) = (self.rows.corpus, &tile.columns);
-        for (index, (list, bag)) in lists.iter_mut().zip(&self.bags).enumerate() {
+        for (index, list) in lists.iter_mut().enumerate() {
             if !self.rows.meets(index, columns)? {
                 continue;
             }
-            let counts = self.counter.count(simd, tile.shared(corpus), bag, columns.len());
+            let bag = self.rows.bag(list.row);
+            let counts = self.tally.shared(simd, tile.tally(corpus), bag, columns.len());
             let (sweep, verifier) = (&mut self.sweep, &mut self.many_columns);
             simd.vectorize(
                 #[inline(always)]
@@ -101,13 +101,13 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                     columns.blank(counts, list.row, list.against);
                     let mut floor = list.next_floor(None);
                     while let Some(need) = floor.map(|floor| list.need(floor)) {
-                        let picked = sweep.pick(
-                            columns,
-                            counts,
-                            need,
+                        let masks = counts.as_chunks().0.iter().zip(need.by_group(columns)).map(
                             #[inline(always)]
-                            |group, need| simd.bytes_at_least(group, need.min(MANY.into()) as u8),
+                            |(group, need)| {
+                                simd.bytes_at_least(group, &[need.min(MANY.into()) as u8; GROUP])
+                            },
                         );
+                        let picked = sweep.pick(columns, masks);
                         verify(simd, &self.rows, columns, picked, counts, verifier, list)?;
                         floor = list.next_floor(floor);
                     }
@@ -135,6 +135,9 @@ fn verify<'a>(
     let (corpus, row) = (rows.corpus, rows.words(list.row));
     let words = |column: usize| corpus.span(&columns.spans[column]);
     picked.iter().take(AHEAD).for_each(|&column| kept::prefetch(simd, words(column as usize)));
+    if !picked.is_empty() {
+        list.prefetch(simd);
+    }
     let mut next = 0;
     while next < picked.len() {
         let (mut chosen, mut count) = ([0; CANDIDATES], 0);
@@ -146,7 +149,7 @@ fn verify<'a>(
                 count => count.into(),
             };
             chosen[count] = column;
-            count += usize::from(list.admits(bound, columns, column));
+            count += usize::from(list.admits(bound, columns.get(column)));
             next += 1;
         }
         if count > 0 {
@@ -154,7 +157,7 @@ fn verify<'a>(
             let chosen = chosen[..count].iter().copied();
             let lengths = verifier.lengths(simd, row, chosen.clone().map(words));
             for (column, length) in chosen.zip(lengths) {
-                list.offer(length, columns, column);
+                list.offer(length, columns.get(column));
             }
         }
     }

@@ -1,22 +1,23 @@
-//! Longest common substring: finds the word pairs where a shared run begins, and extends them.
+//! Longest common substring, a tile at a time: finds the word pairs where a shared run begins, and
+//! extends them. A column with no such run scores 1 if it shares any word at all.
 //!
-//! A column with no such run scores 1 if it shares any word at all.
+//! This scores every pair, and searches for guests. [`suffixes`] searches for the corpus's own rows.
 
 mod automaton;
 mod index;
 mod runs;
-
-use std::cell::OnceCell;
+mod suffixes;
 
 pub(super) use self::automaton::Automaton;
 pub(super) use self::index::Index;
 use self::index::{Pair, Reach, pairs};
 use self::runs::{Row, Runs};
+pub(super) use self::suffixes::{Suffixes, Walk};
 use super::Stopped;
 use super::batch::{Batch, Rows};
 use super::columns::{Columns, GROUP, PerColumn, zeroed};
 use super::list::List;
-use super::shared::{Bag, Counter};
+use super::tally::Tally;
 use super::tile::Tile;
 use crate::simd::{Simd, ones};
 
@@ -25,9 +26,9 @@ const WARM_UP_COLUMNS: u32 = 512;
 
 pub(super) struct Substring<'a> {
     rows: Rows<'a>,
-    /// Each row's pairs, and its bag, which a pruned search seldom needs.
-    prepared: Vec<(Vec<Pair>, OnceCell<Bag>)>,
-    counter: Counter,
+    /// Each row's pairs.
+    prepared: Vec<Vec<Pair>>,
+    tally: Tally,
     runs: Runs,
     /// 1 for columns known to share a pair of words with the row. All zero between rows.
     marks: Box<PerColumn<u8>>,
@@ -42,11 +43,11 @@ fn reach(list: &List, columns: &Columns, run: u32) -> u32 {
 impl<'a> Batch<'a> for Substring<'a> {
     fn new(rows: Rows<'a>) -> Self {
         let words = rows.range.clone().map(|row| rows.words(row));
-        let prepared = words.map(|words| (pairs(words).collect(), OnceCell::new())).collect();
+        let prepared = words.map(|words| pairs(words).collect()).collect();
         Self {
             rows,
             prepared,
-            counter: Counter::new(),
+            tally: Tally::new(),
             runs: Runs::new(),
             marks: zeroed(),
             values: zeroed(),
@@ -61,13 +62,12 @@ impl<'a> Batch<'a> for Substring<'a> {
     ) -> Result<(), Stopped> {
         let (corpus, columns, runs) = (self.rows.corpus, &tile.columns, &mut self.runs);
         let (all, index, marks) = (columns.len() as u32, tile.pairs(corpus), &mut self.marks.0);
-        for ((number, row), (pairs, bag)) in self.rows.range.clone().enumerate().zip(&self.prepared)
-        {
+        for ((number, row), pairs) in self.rows.range.clone().enumerate().zip(&self.prepared) {
             if !self.rows.meets(number, columns)? {
                 continue;
             }
             let words = corpus.words(row);
-            let bag = bag.get_or_init(|| Bag::new(words));
+            let bag = self.rows.bag(row);
             runs.find(simd, tile, Row { corpus, words, pairs }, |offset| {
                 let marked = index.mark(
                     corpus,
@@ -78,7 +78,7 @@ impl<'a> Batch<'a> for Substring<'a> {
                 );
                 Reach { short: [if marked { 0 } else { all }, all, all], long: all }
             });
-            let shared = self.counter.count(simd, tile.shared(corpus), bag, columns.len());
+            let shared = self.tally.shared(simd, tile.tally(corpus), bag, columns.len());
             let values = &mut self.values.0[..shared.len()];
             simd.vectorize(
                 #[inline(always)]
@@ -98,14 +98,14 @@ impl<'a> Batch<'a> for Substring<'a> {
     fn search(&mut self, simd: impl Simd, tile: &Tile, lists: &mut [List]) -> Result<(), Stopped> {
         let (corpus, columns, runs) = (self.rows.corpus, &tile.columns, &mut self.runs);
         let all = columns.len() as u32;
-        for (number, (list, (pairs, bag))) in lists.iter_mut().zip(&self.prepared).enumerate() {
+        for (number, (list, pairs)) in lists.iter_mut().zip(&self.prepared).enumerate() {
             if !self.rows.meets(number, columns)? {
                 continue;
             }
             let row = Row { corpus, words: self.rows.words(list.row), pairs };
             let offer = |list: &mut List, column: usize, run| {
                 if list.against.includes(list.row, columns.reports[column]) {
-                    list.offer(run, columns, column);
+                    list.offer(run, columns.get(column));
                 }
             };
             // A cold list first takes the runs of three or more in the shortest columns, where they
@@ -126,13 +126,13 @@ impl<'a> Batch<'a> for Substring<'a> {
 
             let one_word = reach(list, columns, 1) as usize;
             if columns.lengths[..one_word].last().is_some_and(|&length| length > 0) {
-                let bag = bag.get_or_init(|| Bag::new(row.words));
-                let shared = self.counter.count(simd, tile.shared(corpus), bag, one_word);
+                let bag = self.rows.bag(list.row);
+                let shared = self.tally.shared(simd, tile.tally(corpus), bag, one_word);
                 for (start, group) in (0..).step_by(GROUP).zip(shared.as_chunks().0) {
                     if columns.lengths[start] > list.longest_admitted(1) {
                         break;
                     }
-                    let sharing = simd.vectorize(|| simd.bytes_at_least(group, 1));
+                    let sharing = simd.vectorize(|| simd.bytes_at_least(group, &[1; GROUP]));
                     for column in ones(sharing).map(|lane| start + lane) {
                         if runs.longest()[column] == 0 {
                             offer(list, column, 1);

@@ -1,7 +1,10 @@
 //! The plain definition of each measure and list, which every fast path is tested against.
 
+mod sieve;
+
 use std::cmp::Reverse;
 
+pub use self::sieve::Sieve;
 use super::weights::cosine_value;
 use super::{Against, Corpus, Hit, Keep, Measure};
 

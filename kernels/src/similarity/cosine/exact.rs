@@ -1,15 +1,16 @@
-//! Cosine: 32-bit products of coarse weights, and 64-bit ones for the few reports with fine ones.
+//! Every pair's cosine: 32-bit products of coarse weights, and 64-bit ones for the few reports
+//! with fine ones.
 
-use super::batch::{Batch, Rows};
-use super::columns::{COLUMNS, Columns, GROUP, PerColumn, zeroed};
-use super::postings::{Postings, by_word};
-use super::products::{DenseWords, Products};
-use super::tile::Tile;
-use super::weights::{FINE_BITS, Vector, cosine_value};
-use super::{Corpus, Stopped};
 use crate::simd::Simd;
+use crate::similarity::batch::Rows;
+use crate::similarity::columns::{COLUMNS, Columns, GROUP, PerColumn, zeroed};
+use crate::similarity::postings::{Postings, by_word};
+use crate::similarity::products::{DenseWords, Products};
+use crate::similarity::tile::Tile;
+use crate::similarity::weights::{FINE_BITS, Vector, cosine_value};
+use crate::similarity::{Corpus, Stopped};
 
-pub(super) struct Index {
+pub(in crate::similarity) struct Index {
     coarse: Products,
     /// The rare columns whose weights need more than 15 bits, which `coarse` leaves out.
     fine: Postings<(u16, u32)>,
@@ -33,7 +34,7 @@ impl Index {
             }
         }
         let mut fine = Postings::default();
-        by_word(&fine_terms, |word, entries| fine.insert(word, 0, entries.iter().copied()));
+        by_word(&fine_terms, |word, entries| fine.insert(word, false, entries.iter().copied()));
         Self { coarse: Products::new(&coarse_terms, columns.len()), fine, fine_columns }
     }
 
@@ -57,8 +58,8 @@ impl Index {
     }
 }
 
-pub(super) struct Cosine<'a> {
-    rows: Rows<'a>,
+/// One batch's state.
+pub(super) struct Exact {
     vectors: Vec<Vector>,
     dense: DenseWords,
     values: Box<PerColumn<u32>>,
@@ -66,22 +67,23 @@ pub(super) struct Cosine<'a> {
     sums: Vec<u64>,
 }
 
-impl<'a> Batch<'a> for Cosine<'a> {
-    fn new(rows: Rows<'a>) -> Self {
+impl Exact {
+    pub fn new(rows: &Rows<'_>) -> Self {
         let vectors = rows.range.clone().map(|row| rows.corpus.vector(row)).collect();
-        Self { rows, vectors, dense: Vec::new(), values: zeroed(), sums: vec![0; COLUMNS] }
+        Self { vectors, dense: Vec::new(), values: zeroed(), sums: vec![0; COLUMNS] }
     }
 
-    fn score(
+    pub fn score(
         &mut self,
         simd: impl Simd,
+        rows: &Rows<'_>,
         tile: &Tile,
         mut take: impl FnMut(usize, &mut [u32]),
     ) -> Result<(), Stopped> {
-        let (index, groups) = (tile.cosine(self.rows.corpus), tile.columns.len().div_ceil(GROUP));
+        let (index, groups) = (tile.cosine(rows.corpus), tile.columns.len().div_ceil(GROUP));
         let (values, sums) = (&mut self.values.0, &mut self.sums);
         for (number, row) in self.vectors.iter().enumerate() {
-            if !self.rows.meets(number, &tile.columns)? {
+            if !rows.meets(number, &tile.columns)? {
                 continue;
             }
             if row.fine {

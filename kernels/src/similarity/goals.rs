@@ -1,0 +1,137 @@
+//! What a batch of rows is run for: lists of neighbours, or cells of the matrix.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::batch::{Batch, Rows};
+use super::list::List;
+use super::substring::{Suffixes, Walk};
+use super::tile::Tile;
+use super::{Keep, Measure, Search, Stopped};
+use crate::simd::{Kernel, Simd};
+
+/// What is wanted of one measure for one batch.
+pub(super) trait Goal {
+    type Output;
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output;
+}
+
+pub(super) struct Neighbours<'a> {
+    pub tiles: &'a [&'a Tile],
+    pub search: Search,
+    /// The hits in every batch's lists so far.
+    pub hits: &'a AtomicU64,
+}
+
+impl Neighbours<'_> {
+    fn lists(&self, measure: Measure, rows: &Rows<'_>) -> Vec<List> {
+        let list = |row| List::new(measure, row, rows.corpus.length(row), self.search);
+        rows.range.clone().map(list).collect()
+    }
+
+    /// Counts `new` hits against a threshold's limit.
+    fn count(&self, new: impl FnOnce() -> u64) -> Result<(), Stopped> {
+        let Keep::AtLeast { max_hits, .. } = self.search.keep else { return Ok(()) };
+        let new = new();
+        let total = self.hits.fetch_add(new, Ordering::Relaxed) + new;
+        if total > max_hits { Err(Stopped::TooManyHits) } else { Ok(()) }
+    }
+}
+
+impl Goal for Neighbours<'_> {
+    type Output = Result<Vec<List>, Stopped>;
+
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output {
+        let mut lists = self.lists(measure, rows);
+        let mut batch = B::new(rows.clone());
+        // Reports resemble those of their own time most, so near tiles raise the floors soonest.
+        let mut tiles = self.tiles.to_vec();
+        tiles.sort_by_key(|tile| {
+            tile.columns.span.start.midpoint(tile.columns.span.end).abs_diff(rows.range.start)
+        });
+        let mut counted = 0;
+        for tile in tiles {
+            if self.search.exhaustive {
+                batch.search_exhaustively(simd, tile, &mut lists)?;
+            } else {
+                batch.search(simd, tile, &mut lists)?;
+            }
+            self.count(|| {
+                let total = lists.iter().map(|list| list.len() as u64).sum();
+                total - std::mem::replace(&mut counted, total)
+            })?;
+        }
+        Ok(lists)
+    }
+}
+
+/// Lists by substring, found without tiles.
+pub(super) struct BySuffixes<'a> {
+    pub suffixes: &'a Suffixes,
+    pub rows: &'a Rows<'a>,
+    pub goal: Neighbours<'a>,
+}
+
+impl Kernel for BySuffixes<'_> {
+    type Output = Result<Vec<List>, Stopped>;
+
+    fn run(self, simd: impl Simd) -> Self::Output {
+        let mut lists = self.goal.lists(Measure::Substring, self.rows);
+        let mut walk = Walk::new(self.rows.corpus, self.suffixes);
+        for list in &mut lists {
+            self.rows.check_cancel()?;
+            simd.vectorize(
+                #[inline(always)]
+                || walk.search(simd, list),
+            );
+            self.goal.count(|| list.len() as u64)?;
+        }
+        Ok(lists)
+    }
+}
+
+pub(super) struct Cells<'a> {
+    pub tiles: &'a [&'a Tile],
+    pub columns: Range<u32>,
+    pub cells: &'a mut [u16],
+}
+
+impl Goal for Cells<'_> {
+    type Output = Result<(), Stopped>;
+
+    fn reach<'a, B: Batch<'a>>(
+        self,
+        simd: impl Simd,
+        measure: Measure,
+        rows: &Rows<'a>,
+    ) -> Self::Output {
+        let mut batch = B::new(rows.clone());
+        for tile in self.tiles {
+            batch.score(simd, tile, |index, values| {
+                let row = rows.range.start + index as u32;
+                let (length, cells) =
+                    (rows.corpus.length(row), &mut self.cells[index * self.columns.len()..]);
+                tile.columns.blank(values, row, rows.against);
+                for ((&value, report), other) in
+                    values.iter().zip(&tile.columns.reports).zip(&tile.columns.lengths)
+                {
+                    if self.columns.contains(report) {
+                        let score = measure.score(value, length + other).scaled(u16::MAX.into());
+                        cells[(report - self.columns.start) as usize] = score as u16;
+                    }
+                }
+            })?;
+        }
+        Ok(())
+    }
+}
