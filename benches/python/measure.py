@@ -125,12 +125,12 @@ class Bench:
             output = stack.enter_context(log.open("wb")).fileno()
             serve: Command = [self.coordinator, "serve", "--state", folder / "state"]
             stack.enter_context(started([*serve, "--listen", "127.0.0.1:0"], cores, output, output))
-            url = _wait_for(lambda: re.search(r"listening on (\S+)\n", log.read_text()), log)[1]
+            url = wait_for(lambda: re.search(r"listening on (\S+)\n", log.read_text()), log)[1]
             for _ in cores:
                 work: Command = [self.worker, "run", "--coordinator", url, "--threads", "1"]
                 stack.enter_context(started(work, cores, output, output))
             workers: Command = [self.coordinator, "workers", "--server", url, "--json"]
-            _wait_for(lambda: len(json.loads(run(workers).output)["workers"]) == 2, log)
+            wait_for(lambda: len(json.loads(run(workers).output)["workers"]) == 2, log)
             finished = run([self.coordinator, "submit", path, "--server", url], cores)
         return Speed(job.pairs, finished.seconds)
 
@@ -164,7 +164,7 @@ def _timed(command: Command) -> Speed:
     return Speed(**json.loads(run(command, ONE_CORE).output))
 
 
-def _wait_for(attempt: Callable[[], T | None], log: Path) -> T:
+def wait_for(attempt: Callable[[], T | None], log: Path) -> T:
     deadline = time.monotonic() + 30
     while not (result := attempt()):
         if time.monotonic() > deadline:

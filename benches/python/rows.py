@@ -24,7 +24,7 @@ class Suite:
     def peers(self) -> Iterator[Row]:
         job = Job(self.real)
         yield self._against_rapidfuzz(EXHAUSTIVE, replace(job, exhaustive=True), 10)
-        yield self._against_rapidfuzz(TOP, job, 20)
+        yield self._against_rapidfuzz(TOP, job, 40)
         work = "three measures, top 20, "
         yield self._against_rapidfuzz(work + "whole reports", replace(job, text=WHOLE), 15)
         yield self._against_rapidfuzz(work + "1,024 words", replace(job, text=DEFAULT), 15)

@@ -9,6 +9,7 @@ pub mod searches;
 pub mod spaces;
 pub mod timing;
 pub mod tracker;
+pub mod verify;
 
 /// A result whose error is a message for the user.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

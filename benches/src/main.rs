@@ -11,7 +11,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use skerry_benches::generator::{self, MOZILLA_REPORTS, Model, Parameters};
 use skerry_benches::profile::{FEWEST_REPORTS, Profile};
-use skerry_benches::{Result, fit, gpu, searches, timing, tracker};
+use skerry_benches::{Result, fit, gpu, searches, timing, tracker, verify};
 use skerry_text::{Preset, TextOptions, TextSettings, Tokenised};
 
 /// Tools for Skerry's benchmarks. `benches/run` and `benches/gpu/run` drive them.
@@ -46,6 +46,19 @@ enum Command {
         /// How many of the last reports stand for new ones
         #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
         guests: u16,
+    },
+    /// Check random reports' lists against the reference, for a job with the default [scores]
+    Verify {
+        tracker: PathBuf,
+        /// The job's neighbours.csv
+        table: PathBuf,
+        /// The lines of the job's [text] table
+        #[arg(long, default_value = "", value_parser = text_settings)]
+        text: TextSettings,
+        #[arg(long, default_value_t = 1000)]
+        reports: usize,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
     },
     /// Write a made-up tracker as JSON Lines
     Generate {
@@ -186,6 +199,10 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Searches { input, guests } => {
             searches::benchmark(&input.load(usize::from(guests) + 2)?, guests.into(), &mut out)?
+        }
+        Command::Verify { tracker, table, text, reports, seed } => {
+            let verified = verify::verify(&tracker, &text, &table, reports, seed)?;
+            writeln!(out, "{}", serde_json::to_string(&verified)?)?;
         }
         Command::Generate { reports, seed, parameters, output } => {
             let model = Model::new(read_parameters(parameters)?, seed);
