@@ -12,6 +12,7 @@ mod json;
 mod plan;
 mod progress;
 mod query;
+mod scaling;
 mod select;
 mod serve;
 mod submit;

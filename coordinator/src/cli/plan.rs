@@ -13,6 +13,7 @@ use skerry_api::{
 use worker::console::{note, say};
 use worker::{DeviceOptions, Devices, Gpu, machine};
 
+use super::scaling::Scaling;
 use super::{Error, json, submit, text};
 use crate::client::{ClientError, Input, JobFile};
 use crate::disk::{self, Disk};
@@ -42,6 +43,7 @@ pub async fn plan(
     let Plan { stages, mut warnings } = estimating.await.map_err(|_| Failure::Cancelled)??;
 
     let seconds: f64 = stages.iter().map(|stage| stage.seconds).sum();
+    let scaling = Scaling { stages: &stages, threads: threads as u64 };
     warnings.extend(shortages(&stages, &disks));
     if as_json {
         return Ok(json::print(&json!({
@@ -49,6 +51,8 @@ pub async fn plan(
             "backend": backend,
             "threads": threads,
             "seconds": seconds,
+            "useful_workers": scaling.useful_workers(),
+            "scaling": Vec::from_iter(scaling.steps().map(step_json)),
             "stages": Vec::from_iter(stages.iter().map(stage_json)),
             "warnings": ([file_warnings, warnings].concat()),
         }))?);
@@ -59,6 +63,7 @@ pub async fn plan(
     if gpus > 1 {
         say(format_args!("That is with one GPU. A job would use all {gpus}."))?;
     }
+    scaling.advice().iter().try_for_each(say)?;
     warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     Ok(())
 }
@@ -94,6 +99,10 @@ fn shortages(stages: &[Estimate], [store, output]: &[Option<Disk>; 2]) -> Vec<St
         format!("stage {stage} needs about {needed} of memory, but this machine has {held}.")
     });
     refusal.into_iter().chain(too_large).collect()
+}
+
+fn step_json((workers, seconds): (u64, f64)) -> serde_json::Value {
+    json!({ "workers": workers, "seconds": seconds })
 }
 
 fn stage_json(stage: &Estimate) -> serde_json::Value {

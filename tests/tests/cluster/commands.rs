@@ -70,7 +70,9 @@ fn init_writes_a_job_that_plan_accepts_and_overwrites_nothing() {
     let plan = folder.command(&["plan", "job.toml", "--json"]).run().succeeds().json();
     assert_eq!(plan["stages"][1]["name"], "score");
     assert_eq!(plan["stages"][1]["cost"], 300 * 299 / 2);
-    assert!(folder.command(&["plan", "job.toml"]).run().succeeds().stdout.contains("44,850 pairs"));
+    assert_eq!(plan["scaling"][0]["workers"], 1);
+    let said = folder.command(&["plan", "job.toml"]).run().succeeds().stdout.clone();
+    assert!(said.contains("44,850 pairs") && said.contains("will not help"), "{said}");
     assert_eq!(crate::names_in(&folder.path("")), ["job.toml", "reports.jsonl"]);
 }
 

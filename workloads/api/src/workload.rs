@@ -41,10 +41,14 @@ pub struct JobPaths {
 pub struct Estimate {
     pub stage: String,
     pub units: u64,
+    /// Those of one run, if the stage recurs. No more can be worked on together.
+    pub units_at_once: u64,
     pub cost: u64,
     pub cost_unit: String,
     /// On the device that made the estimate.
     pub seconds: f64,
+    /// The part of that which every worker spends, however few units it runs.
+    pub setup_seconds: f64,
     pub needs: Needs,
 }
 

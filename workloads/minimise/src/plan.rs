@@ -53,9 +53,11 @@ fn estimate(stage: Stage, runs: u64, seconds: f64) -> Estimate {
     Estimate {
         stage: name,
         units: runs.saturating_mul(costs.len() as u64),
+        units_at_once: costs.len() as u64,
         cost: runs.saturating_mul(costs.iter().sum()),
         cost_unit,
         seconds: runs as f64 * seconds,
+        setup_seconds: 0.0,
         needs: Needs { store_bytes: runs.saturating_mul(needs.store_bytes), ..needs },
     }
 }

@@ -121,7 +121,16 @@ pub fn plan(job: &Programs) -> Plan {
         guess += &format!(" Each run adds up to {} s.", job.settings.timeout.as_secs_f64());
     }
     Plan {
-        stages: vec![Estimate { stage, units, cost: units, cost_unit, seconds, needs }],
+        stages: vec![Estimate {
+            stage,
+            units,
+            units_at_once: units,
+            cost: units,
+            cost_unit,
+            seconds,
+            setup_seconds: 0.0,
+            needs,
+        }],
         warnings: workspace::missing_tool().into_iter().chain([guess]).collect(),
     }
 }

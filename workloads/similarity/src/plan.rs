@@ -74,8 +74,8 @@ fn plan_within(
     })?;
     let sample = Sample::take(&scorer, scoring, context)?;
     let pairs = score::all_pairs(size.reports, scoring.against) as f64;
-    let score_seconds =
-        index_seconds * stride as f64 + sample.seconds * pairs / sample.pairs.max(1) as f64;
+    let setup_seconds = index_seconds * stride as f64;
+    let score_seconds = setup_seconds + sample.seconds * pairs / sample.pairs.max(1) as f64;
     let mut score = stages::score(size, scoring);
 
     let write = match scoring.lists {
@@ -99,6 +99,8 @@ fn plan_within(
             let units = rows.div_ceil(format.unit_rows()).clamp(1, score.costs.len() as u64);
             Estimate {
                 units,
+                units_at_once: units,
+                setup_seconds: label_seconds,
                 ..estimate(stages::write_table(size, scoring, format, vec![rows]), seconds)
             }
         }
@@ -106,7 +108,8 @@ fn plan_within(
     if let Some(gpu) = score.gpu.filter(|_| on_gpu) {
         score.needs.memory_bytes = gpu.memory_bytes;
     }
-    Ok(Plan { stages: vec![read, estimate(score, score_seconds), write], warnings })
+    let score = Estimate { setup_seconds, ..estimate(score, score_seconds) };
+    Ok(Plan { stages: vec![read, score, write], warnings })
 }
 
 fn past_max_pairs(rows: u64, max_pairs: u64) -> String {
@@ -234,7 +237,16 @@ fn warm(scorer: &Scorer, scoring: &Scoring, context: Context<'_>) -> Result<(), 
 fn estimate(stage: Stage, seconds: f64) -> Estimate {
     let Stage { name, costs, cost_unit, needs, .. } = stage;
     let (units, cost) = (costs.len() as u64, costs.iter().sum());
-    Estimate { stage: name, units, cost, cost_unit, seconds, needs }
+    Estimate {
+        stage: name,
+        units,
+        units_at_once: units,
+        cost,
+        cost_unit,
+        seconds,
+        setup_seconds: 0.0,
+        needs,
+    }
 }
 
 /// Names blocks and keeps none.

@@ -67,7 +67,19 @@ pub fn plan(job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
             Kind::Rank => rank * (ranked + fresh) / 2.0,
             Kind::Write => encode * reports,
         };
-        Ok(Estimate { stage: name, units: costs.len() as u64, cost, cost_unit, seconds, needs })
+        let setup_seconds =
+            if phase.kind == Kind::Score { (encode + index) * reports } else { 0.0 };
+        let (stage, units) = (name, costs.len() as u64);
+        Ok(Estimate {
+            stage,
+            units,
+            units_at_once: units,
+            cost,
+            cost_unit,
+            seconds,
+            setup_seconds,
+            needs,
+        })
     };
     let stages = state.course()?.into_iter().map(estimate).collect::<Result<_, Failure>>()?;
     Ok(Plan { stages, warnings })

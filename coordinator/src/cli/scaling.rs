@@ -1,0 +1,131 @@
+//! How a planned job's time falls with more workers, and where it stops falling.
+
+use skerry_api::Estimate;
+
+use crate::units::{count, time};
+
+/// Twice the workers are worth having if they save this share of the time, and [`LEAST_SAVING`].
+const WORTHWHILE: f64 = 0.1;
+
+/// About what it costs, in seconds, to bring a job's data to another machine at all.
+const LEAST_SAVING: f64 = 1.0;
+
+/// A job's stages on workers like the machine that planned it.
+pub struct Scaling<'a> {
+    pub stages: &'a [Estimate],
+    /// Each worker's. It takes a unit to keep one busy.
+    pub threads: u64,
+}
+
+impl Scaling<'_> {
+    fn most_workers(&self, stage: &Estimate) -> u64 {
+        stage.units_at_once.div_ceil(self.threads.max(1)).max(1)
+    }
+
+    fn stage_seconds(&self, stage: &Estimate, workers: u64) -> f64 {
+        let shared = (stage.seconds - stage.setup_seconds).max(0.0);
+        stage.seconds - shared + shared / workers.min(self.most_workers(stage)) as f64
+    }
+
+    /// The job's time on so many workers.
+    pub fn seconds(&self, workers: u64) -> f64 {
+        self.stages.iter().map(|stage| self.stage_seconds(stage, workers)).sum()
+    }
+
+    /// The number of workers, a power of two, past which more are not worth having.
+    pub fn useful_workers(&self) -> u64 {
+        let mut workers = 1;
+        loop {
+            let now = self.seconds(workers);
+            let saved = now - self.seconds(workers.saturating_mul(2));
+            if saved >= LEAST_SAVING.max(WORTHWHILE * now) {
+                workers = workers.saturating_mul(2);
+            } else {
+                return workers;
+            }
+        }
+    }
+
+    /// The times for one worker, two, four and so on, up to the useful number.
+    pub fn steps(&self) -> impl Iterator<Item = (u64, f64)> {
+        (0..=self.useful_workers().ilog2()).map(|power| (1 << power, self.seconds(1 << power)))
+    }
+
+    /// Sentences on how many workers to use, and on what holds more of them back.
+    pub fn advice(&self) -> Vec<String> {
+        let workers = self.useful_workers();
+        let why = self.limit(workers);
+        if workers == 1 {
+            return vec![format!("More workers will not help: {why}.")];
+        }
+        let step = |(workers, seconds)| format!("{} on {}", time(seconds), count(workers));
+        let steps = Vec::from_iter(self.steps().skip(1).map(step)).join(", ");
+        vec![
+            format!("On more workers like this one: {steps}."),
+            format!("More than {} will not help: {why}.", count(workers)),
+        ]
+    }
+
+    fn limit(&self, workers: u64) -> String {
+        let floor = |stage: &Estimate| self.stage_seconds(stage, u64::MAX);
+        let slowest = self.stages.iter().max_by(|a, b| floor(a).total_cmp(&floor(b)));
+        let is_long = WORTHWHILE * self.seconds(workers) >= LEAST_SAVING;
+        let Some(stage) = slowest.filter(|_| is_long) else {
+            return "the job is too short for them to save a second".into();
+        };
+        let (name, floor) = (&stage.stage, floor(stage));
+        match self.most_workers(stage) {
+            1 => format!("stage {name} takes {}, and runs on one worker", time(floor)),
+            _ if 2.0 * stage.setup_seconds > floor => {
+                format!(
+                    "each worker takes {} to prepare for stage {name}",
+                    time(stage.setup_seconds)
+                )
+            }
+            most => format!("stage {name} has work for only {} at a time", count(most)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use skerry_api::Needs;
+
+    use super::*;
+
+    fn stage(name: &str, units_at_once: u64, seconds: f64, setup_seconds: f64) -> Estimate {
+        let (stage, cost_unit, needs) = (name.into(), "pairs".into(), Needs::default());
+        let (units, cost) = (units_at_once, 1);
+        Estimate { stage, units, units_at_once, cost, cost_unit, seconds, setup_seconds, needs }
+    }
+
+    fn advice(stages: &[Estimate]) -> String {
+        Scaling { stages, threads: 2 }.advice().join(" ")
+    }
+
+    #[test]
+    fn names_what_holds_more_workers_back() {
+        let read = stage("read", 1, 40.0, 0.0);
+        assert_eq!(
+            advice(&[read.clone(), stage("score", 5000, 50.0, 10.0)]),
+            "On more workers like this one: 1 min 10 s on 2, 1 min on 4. More than 4 will not \
+             help: stage read takes 40 s, and runs on one worker."
+        );
+        assert!(advice(&[read.clone(), stage("score", 5000, 900.0, 100.0)]).ends_with(
+            "More than 32 will not help: each worker takes 1 min 40 s to prepare for stage score."
+        ));
+        assert!(
+            advice(&[read, stage("search", 8, 4000.0, 0.0)]).ends_with(
+                "More than 4 will not help: stage search has work for only 4 at a time."
+            )
+        );
+    }
+
+    #[test]
+    fn a_short_job_needs_one_worker() {
+        let expected =
+            "More workers will not help: the job is too short for them to save a second.";
+        assert_eq!(advice(&[stage("score", 100, 1.5, 0.0)]), expected);
+        assert_eq!(advice(&[]), expected);
+    }
+}
