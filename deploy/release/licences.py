@@ -31,7 +31,10 @@ def main() -> None:
             continue
         name = f"{crate['name']} {crate['version']}"
         lines.append(f"{name}: {crate['license']}")
-        for file in sorted(Path(crate["manifest_path"]).parent.iterdir()):
+        folder = Path(crate["manifest_path"]).parent
+        # A crate that bundles a C library has that library's licence one folder down.
+        bundled = folder.glob("*/*") if crate["name"].endswith("-sys") else ()
+        for file in sorted([*folder.iterdir(), *bundled]):
             if file.is_file() and file.name.upper().startswith(NOTICES):
                 holders[file.read_text(encoding="utf-8", errors="replace").strip()].append(name)
     for text, names in holders.items():
