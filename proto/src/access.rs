@@ -18,6 +18,12 @@ const ROLES: [&str; 3] = ["client", "worker", "coordinator"];
 pub enum AccessError {
     #[error("cannot read {}: {source}.", path.display())]
     Read { path: PathBuf, source: io::Error },
+    #[error(
+        "cannot read {}: there is no such file. Copy {role}.access from the coordinator, whose \
+         first start with TLS writes it to STATE/access/.",
+        path.display()
+    )]
+    Absent { path: PathBuf, role: &'static str },
     #[error("--access and SKERRY_ACCESS take the path of an access file, not its text.")]
     NotAPath,
     #[error("{} is not an access file: {cause}. Copy it again from the coordinator.", path.display())]
@@ -164,7 +170,12 @@ pub struct Access {
 impl Access {
     /// Also gives a warning, if the file is open to all users.
     pub fn read(path: &Path, role: Role) -> Result<(Self, Option<String>), AccessError> {
-        let keys = AccessKeys::read(path, role.name())?;
+        let keys = AccessKeys::read(path, role.name()).map_err(|error| match error {
+            AccessError::Read { path, source } if source.kind() == io::ErrorKind::NotFound => {
+                AccessError::Absent { path, role: role.name() }
+            }
+            error => error,
+        })?;
         let name = |text: &str| ServerName::try_from(text.to_owned()).ok();
         let access = Self {
             server: keys.server()?,

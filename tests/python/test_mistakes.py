@@ -30,6 +30,8 @@ REMEDIES = {
     "coordinator query out Editor freezes": "in quotes",
     "coordinator check main.c -Iinclude": "after --",
     "coordinator jobs --coordinator nonsense": "is not a coordinator's address",
+    "coordinator jobs --access client.access": "Copy client.access from the coordinator",
+    "worker run --access worker.access": "Copy worker.access from the coordinator",
     "worker run --server nonsense": "is not a coordinator's address",
 }
 

@@ -158,7 +158,7 @@ impl Folder {
         let file = self.file(role);
         let (access, exposed) = match Access::read(&file, role) {
             Ok(read) => read,
-            Err(AccessError::Read { .. }) => return None,
+            Err(AccessError::Read { .. } | AccessError::Absent { .. }) => return None,
             Err(error) => return Some(error.to_string()),
         };
         let cause = match identity.and_then(|identity| flaw_seen_by(&access, identity)) {
