@@ -6,7 +6,7 @@ use std::mem::transmute;
 
 use super::portable::Portable;
 use super::{
-    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
+    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it, and by AVX-512,
@@ -47,6 +47,8 @@ impl Avx2 {
 }
 
 impl Simd for Avx2 {
+    const STEPS_IN_LANES: bool = true;
+
     const LANES: usize = 4;
 
     #[inline(always)]
@@ -220,37 +222,11 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
-        // SAFETY: `self` proves the features, and any 64 bytes are two vectors or a `[u64; 8]`.
-        unsafe {
-            let [mut bits, mask] = transmute::<[[u64; 8]; 2], [[__m256i; 2]; 2]>([*state, *mask]);
-            let (mut sums, mut overflowed, mut all_ones) = (bits, 0, 0);
-            for half in 0..2 {
-                let matched = _mm256_and_si256(bits[half], mask[half]);
-                sums[half] = _mm256_add_epi64(bits[half], matched);
-                let over = _mm256_or_si256(matched, _mm256_andnot_si256(sums[half], bits[half]));
-                let full = _mm256_cmpeq_epi64(sums[half], _mm256_set1_epi64x(-1));
-                overflowed |= _mm256_movemask_pd(_mm256_castsi256_pd(over)) << (4 * half);
-                all_ones |= _mm256_movemask_pd(_mm256_castsi256_pd(full)) << (4 * half);
-            }
-            let carries = carries(overflowed as u8, all_ones as u8, carry);
-            let shifts = [_mm256_setr_epi64x(0, 1, 2, 3), _mm256_setr_epi64x(4, 5, 6, 7)];
-            for half in 0..2 {
-                let own = _mm256_srlv_epi64(_mm256_set1_epi64x(carries.into()), shifts[half]);
-                let sum =
-                    _mm256_add_epi64(sums[half], _mm256_and_si256(own, _mm256_set1_epi64x(1)));
-                bits[half] = _mm256_or_si256(sum, _mm256_andnot_si256(mask[half], bits[half]));
-            }
-            *state = transmute::<[__m256i; 2], [u64; 8]>(bits);
-            carries >> 8 != 0
-        }
-    }
-
-    #[inline(always)]
     fn four_subsequence_steps<const N: usize>(
         self,
         states: &mut [[u64; 4]; N],
         masks: [&[u64; N]; 4],
+        carries: &mut [u64; 4],
     ) {
         // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
@@ -263,7 +239,7 @@ impl Simd for Avx2 {
                 let (even, odd) = (_mm256_set_m128i(c, a), _mm256_set_m128i(d, b));
                 *limbs = [_mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd)];
             }
-            let mut carry = _mm256_setzero_si256();
+            let mut carry = transmute::<[u64; 4], __m256i>(*carries);
             for (state, mask) in states.iter_mut().zip(limbs) {
                 let bits = transmute::<[u64; 4], __m256i>(*state);
                 let matched = _mm256_and_si256(bits, mask);
@@ -277,6 +253,7 @@ impl Simd for Avx2 {
                     _mm256_andnot_si256(mask, bits),
                 ));
             }
+            *carries = transmute::<__m256i, [u64; 4]>(carry);
         }
     }
 

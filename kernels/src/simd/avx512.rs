@@ -167,8 +167,9 @@ impl Simd for Avx512 {
         self,
         states: &mut [[u64; 4]; N],
         masks: [&[u64; N]; 4],
+        carries: &mut [u64; 4],
     ) {
-        super::avx2::Avx2.four_subsequence_steps(states, masks);
+        super::avx2::Avx2.four_subsequence_steps(states, masks, carries);
     }
 
     #[inline(always)]

@@ -48,6 +48,10 @@ pub(crate) trait Simd: Copy {
     /// The 64-bit lanes in one register.
     const LANES: usize;
 
+    /// Whether [`four_subsequence_steps`](Self::four_subsequence_steps) is the faster step however
+    /// many limbs there are.
+    const STEPS_IN_LANES: bool = false;
+
     /// Runs `kernel` with the instruction set on. Only inlined code gains from it.
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
 
@@ -129,15 +133,17 @@ pub(crate) trait Simd: Copy {
     }
 
     /// [`subsequence_step`] on four states, which are given limb by limb. `N` is 1, or even.
+    /// Each carry is 0 or 1.
     #[inline(always)]
     fn four_subsequence_steps<const N: usize>(
         self,
         states: &mut [[u64; 4]; N],
         masks: [&[u64; N]; 4],
+        carries: &mut [u64; 4],
     ) {
         for (side, mask) in masks.into_iter().enumerate() {
             let mut state = states.map(|limbs| limbs[side]);
-            subsequence_step(&mut state, mask, false);
+            carries[side] = subsequence_step(&mut state, mask, carries[side] != 0).into();
             states.iter_mut().zip(state).for_each(|(limbs, limb)| limbs[side] = limb);
         }
     }

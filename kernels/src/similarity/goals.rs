@@ -4,8 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::batch::{Batch, Rows};
+use super::cosine::Bounded;
 use super::list::List;
+use super::subsequence::Verifier;
 use super::substring::{Suffixes, Walk};
+use super::tally::Tally;
 use super::tile::Tile;
 use super::{Keep, Measure, Search, Stopped};
 use crate::simd::{Kernel, Simd};
@@ -41,6 +44,30 @@ impl Neighbours<'_> {
         let total = self.hits.fetch_add(new, Ordering::Relaxed) + new;
         if total > max_hits { Err(Stopped::TooManyHits) } else { Ok(()) }
     }
+
+    /// Has `search` add each tile to the lists of `measures`.
+    fn by_tiles<const M: usize>(
+        &self,
+        measures: [Measure; M],
+        rows: &Rows<'_>,
+        mut search: impl FnMut(&Tile, &mut [Vec<List>; M]) -> Result<(), Stopped>,
+    ) -> Result<[Vec<List>; M], Stopped> {
+        let mut lists = measures.map(|measure| self.lists(measure, rows));
+        // Reports resemble those of their own time most, so near tiles raise the floors soonest.
+        let mut tiles = self.tiles.to_vec();
+        tiles.sort_by_key(|tile| {
+            tile.columns.span.start.midpoint(tile.columns.span.end).abs_diff(rows.range.start)
+        });
+        let mut counted = 0;
+        for tile in tiles {
+            search(tile, &mut lists)?;
+            self.count(|| {
+                let total = lists.iter().flatten().map(|list| list.len() as u64).sum();
+                total - std::mem::replace(&mut counted, total)
+            })?;
+        }
+        Ok(lists)
+    }
 }
 
 impl Goal for Neighbours<'_> {
@@ -52,26 +79,47 @@ impl Goal for Neighbours<'_> {
         measure: Measure,
         rows: &Rows<'a>,
     ) -> Self::Output {
-        let mut lists = self.lists(measure, rows);
         let mut batch = B::new(rows.clone());
-        // Reports resemble those of their own time most, so near tiles raise the floors soonest.
-        let mut tiles = self.tiles.to_vec();
-        tiles.sort_by_key(|tile| {
-            tile.columns.span.start.midpoint(tile.columns.span.end).abs_diff(rows.range.start)
-        });
-        let mut counted = 0;
-        for tile in tiles {
-            if self.search.exhaustive {
-                batch.search_exhaustively(simd, tile, &mut lists)?;
-            } else {
-                batch.search(simd, tile, &mut lists)?;
-            }
-            self.count(|| {
-                let total = lists.iter().map(|list| list.len() as u64).sum();
-                total - std::mem::replace(&mut counted, total)
+        let [lists] =
+            self.by_tiles([measure], rows, |tile, [lists]| match self.search.exhaustive {
+                true => batch.search_exhaustively(simd, tile, lists),
+                false => batch.search(simd, tile, lists),
             })?;
-        }
         Ok(lists)
+    }
+}
+
+/// Pruned lists by cosine and by subsequence, whose bounds are summed in one pass.
+pub(super) struct Together<'a> {
+    pub rows: &'a Rows<'a>,
+    pub goal: Neighbours<'a>,
+}
+
+impl Together<'_> {
+    pub const MEASURES: [Measure; 2] = [Measure::Cosine, Measure::Subsequence];
+}
+
+impl Kernel for Together<'_> {
+    type Output = Result<[Vec<List>; 2], Stopped>;
+
+    fn run(self, simd: impl Simd) -> Self::Output {
+        let (rows, corpus, mut tally) = (self.rows, self.rows.corpus, Tally::<2>::new());
+        let (mut cosine, mut subsequence) = (Bounded::new(rows), Verifier::new(corpus));
+        self.goal.by_tiles(Self::MEASURES, rows, |tile, [cosines, subsequences]| {
+            let columns = &tile.columns;
+            for (index, (first, second)) in cosines.iter_mut().zip(subsequences).enumerate() {
+                if rows.meets(index, columns)? {
+                    let (bag, gains) =
+                        (rows.bag(first.row), cosine.gains(corpus, tile, index, first));
+                    let both = move |place| (gains(place), bag.counts[place]);
+                    let [sums, shared] =
+                        tally.sum(simd, tile.tally(corpus), bag.words, both, columns.len());
+                    cosine.offer(simd, rows, tile, sums, first);
+                    subsequence.offer(simd, rows, columns, shared, second)?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 

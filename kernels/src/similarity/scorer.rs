@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::batch::Rows;
 use super::columns::MAX_TILE;
 use super::cosine::Cosine;
-use super::goals::{BySuffixes, Cells, Goal, Neighbours};
+use super::goals::{BySuffixes, Cells, Goal, Neighbours, Together};
 use super::list::List;
 use super::subsequence::Subsequence;
 use super::substring::{Substring, Suffixes};
@@ -54,10 +54,9 @@ impl Scorer {
     /// An estimate of the memory that a corpus and all its indexes take.
     pub fn estimate_bytes(reports: u64, words: u64, measures: &[Measure]) -> u64 {
         let has = |measure| u64::from(measures.contains(&measure));
-        let shared_words = has(Measure::Subsequence) | has(Measure::Substring);
-        reports * 16
-            + words
-                * (4 + 8 * has(Measure::Cosine) + 5 * shared_words + 10 * has(Measure::Substring))
+        let tally = u64::from(!measures.is_empty());
+        let indexes = 8 * tally + 3 * has(Measure::Cosine) + 13 * has(Measure::Substring);
+        reports * (16 + 32 * tally) + words * (4 + indexes)
     }
 
     pub fn corpus(&self) -> &Corpus {
@@ -87,27 +86,37 @@ impl Scorer {
         };
         let (suffixes, tiles) = rayon::join(sort, prepare);
         let (suffixes, tiles, hits) = (suffixes.flatten(), tiles?, AtomicU64::new(0));
+        let places = Together::MEASURES.map(|one| self.measures.iter().position(|&it| it == one));
+        let together = places[0].zip(places[1]).filter(|_| !search.exhaustive);
         // A batch's measures are separate pieces of work, which balances the threads at no cost.
+        let alone = (0..self.measures.len())
+            .filter(|&place| together.is_none_or(|(_, second)| place != second));
         let batches = batches(&rows);
-        let pieces: Vec<_> = batches
-            .iter()
-            .flat_map(|rows| self.measures.iter().map(move |&measure| (rows, measure)))
-            .collect();
-        let search = |&(rows, measure): &(&Rows<'_>, Measure)| {
-            let goal = Neighbours { tiles: &tiles, search, hits: &hits };
-            let lists = match suffixes.filter(|_| by_suffixes(measure)) {
-                Some(suffixes) => dispatch(self.isa, BySuffixes { suffixes, rows, goal }),
-                None => self.run(measure, rows, goal),
-            }?;
-            Ok::<_, Stopped>(lists.into_iter().map(List::finish).collect::<Vec<_>>())
+        let pieces: Vec<_> =
+            alone.flat_map(|place| batches.iter().map(move |rows| (rows, place))).collect();
+        let search = |&(rows, place): &(&Rows<'_>, usize)| {
+            let (goal, measure) =
+                (Neighbours { tiles: &tiles, search, hits: &hits }, self.measures[place]);
+            let found = if let Some((first, second)) = together.filter(|&(first, _)| first == place)
+            {
+                Vec::from_iter(
+                    [first, second].into_iter().zip(dispatch(self.isa, Together { rows, goal })?),
+                )
+            } else if let Some(suffixes) = suffixes.filter(|_| by_suffixes(measure)) {
+                vec![(place, dispatch(self.isa, BySuffixes { suffixes, rows, goal })?)]
+            } else {
+                vec![(place, self.run(measure, rows, goal)?)]
+            };
+            let finish = |(place, lists): (usize, Vec<List>)| {
+                lists.into_iter().map(move |list| (list.row, place, list.finish()))
+            };
+            Ok::<_, Stopped>(Vec::from_iter(found.into_iter().flat_map(finish)))
         };
-        let mut found: Vec<_> =
+        let found: Vec<_> =
             pieces.par_iter().with_max_len(1).map(search).collect::<Result<_, _>>()?;
-        let mut lists = Vec::with_capacity(rows.range.len() * self.measures.len());
-        for (rows, by_measure) in batches.iter().zip(found.chunks_mut(self.measures.len().max(1))) {
-            for row in 0..rows.range.len() {
-                lists.extend(by_measure.iter_mut().map(|lists| std::mem::take(&mut lists[row])));
-            }
+        let mut lists = vec![Vec::new(); rows.range.len() * self.measures.len()];
+        for (row, place, hits) in found.into_iter().flatten() {
+            lists[(row - rows.range.start) as usize * self.measures.len() + place] = hits;
         }
         Ok(lists)
     }

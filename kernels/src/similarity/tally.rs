@@ -6,7 +6,7 @@
 //! a rare word, or a higher count, is in a list.
 
 use super::bags::{Bag, Bags, MANY};
-use super::columns::{COLUMNS, Columns, GROUP, PerColumn, zeroed};
+use super::columns::{COLUMNS, Columns, GROUP};
 use super::postings::{Postings, by_word};
 use super::weights::Weighting;
 use crate::simd::{Aligned, Amounts, Simd};
@@ -25,6 +25,9 @@ const WORDS: usize = 16 * AT_ONCE;
 
 /// The entries of a list that are weighed at once.
 const CHUNK: usize = 16;
+
+/// The bytes between two arrays of sums.
+const GAP: usize = 1024;
 
 /// A column's count of a word, and the weight of that count, above the column's number.
 #[derive(Clone, Copy, Default)]
@@ -51,17 +54,30 @@ impl Entry {
     }
 }
 
-/// What one word of a row adds to a column's sum.
-pub(super) trait Gain: Copy {
-    fn by_count(self) -> Amounts;
-    fn by_entry(self, entry: Entry) -> u32;
+/// What one word of a row adds to each of a column's `S` sums.
+pub(super) trait Gain<const S: usize = 1>: Copy {
+    fn by_count(self) -> [Amounts; S];
+    fn by_entry(self, entry: Entry) -> [u32; S];
+
+    /// Each entry's amounts, from the highest byte down, above its column.
+    #[inline(always)]
+    fn by_entries(self, entries: [Entry; CHUNK]) -> [u32; CHUNK] {
+        let mut listed = [0; CHUNK];
+        for lane in 0..CHUNK {
+            listed[lane] = entries[lane].column();
+            for (number, amount) in self.by_entry(entries[lane]).into_iter().enumerate() {
+                listed[lane] |= amount.min(MANY.into()) << (24 - 8 * number);
+            }
+        }
+        listed
+    }
 }
 
 /// A row's own count of a word. Its sums are the words shared, with repeats: a bound on any
 /// common length.
 impl Gain for u8 {
     #[inline(always)]
-    fn by_count(self) -> Amounts {
+    fn by_count(self) -> [Amounts; 1] {
         const LEVELLED: [Amounts; 8] = {
             let mut table = [[0; 8]; 8];
             let mut cell = 0;
@@ -72,12 +88,24 @@ impl Gain for u8 {
             }
             table
         };
-        LEVELLED[usize::from(self.min(7))]
+        [LEVELLED[usize::from(self.min(7))]]
     }
 
     #[inline(always)]
-    fn by_entry(self, entry: Entry) -> u32 {
-        entry.count().min(self.into())
+    fn by_entry(self, entry: Entry) -> [u32; 1] {
+        [entry.count().min(u32::from(self))]
+    }
+}
+
+impl<A: Gain, B: Gain> Gain<2> for (A, B) {
+    #[inline(always)]
+    fn by_count(self) -> [Amounts; 2] {
+        [self.0.by_count()[0], self.1.by_count()[0]]
+    }
+
+    #[inline(always)]
+    fn by_entry(self, entry: Entry) -> [u32; 2] {
+        [self.0.by_entry(entry)[0], self.1.by_entry(entry)[0]]
     }
 }
 
@@ -125,19 +153,16 @@ impl Index {
     }
 }
 
-/// Room for summing.
-pub(super) struct Tally {
-    sums: Box<PerColumn<u8>>,
+/// Room for one or two sums for each column. Two cost far less than twice one.
+pub(super) struct Tally<const S: usize = 1> {
+    /// With a gap, since a load waits for any store that is a whole number of pages away.
+    sums: Box<[Aligned<[u8; COLUMNS + GAP]>; S]>,
     /// Amounts above their columns, from all the row's lists: one loop adds them, so that the
     /// lists' lengths cost few missed branches.
     listed: Box<[u32; COLUMNS + CHUNK]>,
 }
 
 impl Tally {
-    pub fn new() -> Self {
-        Self { sums: zeroed(), listed: Box::new([0; COLUMNS + CHUNK]) }
-    }
-
     /// The words that `bag` shares with each of the first `columns` columns, up to [`MANY`],
     /// padded to whole groups.
     pub fn shared(
@@ -147,101 +172,122 @@ impl Tally {
         bag: Bag<'_>,
         columns: usize,
     ) -> &mut [u8] {
-        self.sum(simd, index, bag.words, bag.counts, |count| count, columns)
+        let [shared] = self.sum(simd, index, bag.words, |place| bag.counts[place], columns);
+        shared
+    }
+}
+
+impl<const S: usize> Tally<S> {
+    pub fn new() -> Self {
+        const { assert!(S <= 2, "a listed entry has room for two amounts") };
+        Self {
+            sums: Box::new([Aligned([0; COLUMNS + GAP]); S]),
+            listed: Box::new([0; COLUMNS + CHUNK]),
+        }
     }
 
-    /// The same for the `gain` of each word's value. A sum may be too high, unless it is zero.
-    pub fn sum<T: Copy, G: Gain>(
+    /// As [`shared`](Tally::shared), for the `gain` of each place in `words`. A sum may be too
+    /// high, unless it is zero.
+    pub fn sum<G: Gain<S>>(
         &mut self,
         simd: impl Simd,
         index: &Index,
         words: &[u32],
-        values: &[T],
-        gain: impl Fn(T) -> G,
+        gain: impl Fn(usize) -> G,
         columns: usize,
-    ) -> &mut [u8] {
+    ) -> [&mut [u8]; S] {
         simd.vectorize(
             #[inline(always)]
             || {
                 let strips = columns.div_ceil(STRIP);
-                self.sums.0[..strips * STRIP].fill(0);
-                let empty = (index.counts.len() - index.strips, Amounts::default());
-                for (words, values) in words.chunks(WORDS).zip(values.chunks(WORDS)) {
+                self.sums.iter_mut().for_each(|sums| sums.0[..strips * STRIP].fill(0));
+                let empty = (index.counts.len() - index.strips, [Amounts::default(); S]);
+                for (first, words) in (0..).step_by(WORDS).zip(words.chunks(WORDS)) {
                     // All are looked up first, so that the lists arrive while the rows are added.
-                    let (mut dense, mut rows) = ([empty; WORDS], 0);
-                    let (mut lists, mut count) = ([(&[][..], 0, values[0]); WORDS], 0);
-                    for (&word, &value) in words.iter().zip(values) {
+                    let (mut dense, mut rows) = ([(0, 0); WORDS], 0);
+                    let (mut lists, mut count) = ([(&[][..], 0, 0); WORDS], 0);
+                    for (place, &word) in (first..).zip(words) {
                         let Some(found) = index.postings.find(word) else { continue };
-                        if let Some(row) = found.dense_row {
-                            dense[rows % WORDS] = (row * index.strips, gain(value).by_count());
-                            rows += 1;
-                        }
+                        dense[rows % WORDS] = (found.dense_row.unwrap_or(0), place as u32);
+                        rows += usize::from(found.dense_row.is_some());
                         simd.prefetch(found.listed.as_ptr());
                         simd.prefetch(found.listed.as_ptr().wrapping_add(CHUNK - 1));
-                        lists[count % WORDS] = (found.onwards, found.listed.len(), value);
+                        lists[count % WORDS] =
+                            (found.onwards, found.listed.len() as u32, place as u32);
                         count += usize::from(!found.listed.is_empty());
                     }
-                    let passes = &dense.as_chunks().0[..rows.div_ceil(AT_ONCE)];
-                    self.add_dense(simd, index, passes, strips);
+                    for start in (0..rows).step_by(AT_ONCE) {
+                        let (mut pass, mut next) = ([empty; AT_ONCE], [empty.0; AT_ONCE]);
+                        for (word, &(row, place)) in pass.iter_mut().zip(&dense[start..rows]) {
+                            *word = (row * index.strips, gain(place as usize).by_count());
+                        }
+                        for (next, (row, _)) in
+                            next.iter_mut().zip(dense[start..rows].iter().skip(AT_ONCE))
+                        {
+                            *next = row * index.strips;
+                        }
+                        self.add_dense(simd, index, pass, next, strips);
+                    }
                     self.add_lists(&lists[..count], &gain);
                 }
             },
         );
-        &mut self.sums.0[..columns.next_multiple_of(GROUP)]
+        self.sums.each_mut().map(|sums| &mut sums.0[..columns.next_multiple_of(GROUP)])
     }
 
-    /// Each word is where its counts start, and what they add.
+    /// Each word is where its counts start, and what they add. The counts at `next` are fetched.
     #[inline(always)]
     fn add_dense(
         &mut self,
         simd: impl Simd,
         index: &Index,
-        passes: &[[(usize, Amounts); AT_ONCE]],
+        words: [(usize, [Amounts; S]); AT_ONCE],
+        next: [usize; AT_ONCE],
         strips: usize,
     ) {
-        let sums = &mut self.sums.0.as_chunks_mut::<STRIP>().0[..strips];
-        for (pass, &words) in passes.iter().enumerate() {
-            let [a, b, c, d] = words.map(|(first, _)| &index.counts[first..][..strips]);
-            let next = passes.get(pass + 1).unwrap_or(&words);
-            let next = next.map(|(first, _)| index.counts.as_ptr().wrapping_add(first));
-            let rows = a.iter().zip(b).zip(c.iter().zip(d));
-            for (strip, (sums, ((a, b), (c, d)))) in sums.iter_mut().zip(rows).enumerate() {
-                let mut held = *sums;
-                for (word, counts) in [a, b, c, d].into_iter().enumerate() {
-                    simd.prefetch(next[word].wrapping_add(strip));
-                    simd.add_amounts(&mut held, &counts.0, words[word].1);
+        let row = |word: usize| &index.counts[words[word].0..][..strips];
+        let rows = row(0).iter().zip(row(1)).zip(row(2).iter().zip(row(3)));
+        for (strip, ((a, b), (c, d))) in (0..COLUMNS / STRIP).zip(rows) {
+            for first in next {
+                simd.prefetch(index.counts.as_ptr().wrapping_add(first + strip));
+            }
+            let mut held = [[0; STRIP]; S];
+            for (held, sums) in held.iter_mut().zip(&*self.sums) {
+                *held = sums.0.as_chunks().0[strip];
+            }
+            for (counts, (_, amounts)) in [a, b, c, d].into_iter().zip(&words) {
+                for (held, &amounts) in held.iter_mut().zip(amounts) {
+                    simd.add_amounts(held, &counts.0, amounts);
                 }
-                *sums = held;
+            }
+            for (held, sums) in held.into_iter().zip(&mut *self.sums) {
+                sums.0.as_chunks_mut().0[strip] = held;
             }
         }
     }
 
-    /// Each list is its entries and those that follow them, their number, and its word's value.
+    /// Each list is its entries and those that follow them, their number, and its word's place.
     #[inline(always)]
-    fn add_lists<T: Copy, G: Gain>(
-        &mut self,
-        lists: &[(&[Entry], usize, T)],
-        gain: impl Fn(T) -> G,
-    ) {
-        let (sums, listed) = (&mut self.sums.0, &mut *self.listed);
+    fn add_lists<G: Gain<S>>(&mut self, lists: &[(&[Entry], u32, u32)], gain: impl Fn(usize) -> G) {
+        let (sums, listed) = (&mut *self.sums, &mut *self.listed);
         let mut add = |listed: &[u32]| {
             for &one in listed {
-                let sum = &mut sums[one as usize % COLUMNS];
-                *sum = sum.saturating_add((one >> 24) as u8);
+                for (sums, amount) in sums.iter_mut().zip(one.to_be_bytes()) {
+                    let sum = &mut sums.0[one as usize % COLUMNS];
+                    *sum = sum.saturating_add(amount);
+                }
             }
         };
         let mut count = 0;
-        for &(onwards, length, value) in lists {
+        for &(onwards, length, place) in lists {
+            let length = length as usize;
             if count + length > COLUMNS {
                 add(&listed[..std::mem::take(&mut count)]);
             }
-            let (gain, chunks) = (gain(value), length.div_ceil(CHUNK));
+            let (gain, chunks) = (gain(place as usize), length.div_ceil(CHUNK));
             let places = &mut listed[count..].as_chunks_mut::<CHUNK>().0[..chunks];
-            for (place, &entries) in places.iter_mut().zip(onwards.as_chunks::<CHUNK>().0) {
-                *place = entries.map(
-                    #[inline(always)]
-                    |entry| gain.by_entry(entry).min(MANY.into()) << 24 | entry.column(),
-                );
+            for (places, &entries) in places.iter_mut().zip(onwards.as_chunks::<CHUNK>().0) {
+                *places = gain.by_entries(entries);
             }
             count += length;
         }

@@ -92,3 +92,17 @@ fn cosine_is_at_most_a_thousandth_high_and_equal_reports_score_one() {
         }
     }
 }
+
+#[test]
+fn the_sieve_gives_the_plain_lists() {
+    for (seed, vocabulary, weighting) in [(1, 4, Weighting::Counts), (2, 900, Weighting::TfIdf)] {
+        let corpus =
+            corpus(&reports(seed, vocabulary, (0..120).map(|index| index % 31)), weighting);
+        let sieve = reference::Sieve::new(&corpus);
+        for (row, against) in (0..120).zip([Against::Earlier, Against::All].into_iter().cycle()) {
+            let plain =
+                |measure| reference::neighbours(&corpus, measure, row, against, Keep::Top(5));
+            assert_eq!(sieve.neighbours(row, against, 5), Measure::ALL.map(plain), "row {row}");
+        }
+    }
+}

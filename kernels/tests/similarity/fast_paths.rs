@@ -69,6 +69,55 @@ fn on_repeated_words() {
 }
 
 #[test]
+fn on_counts_that_pass_what_the_bounds_hold() {
+    let counts = [0, 1, 2, 6, 7, 8, 9, 40, 254, 255, 256, 300];
+    let mut rng = rng(11);
+    let mut report = |_| {
+        let mut words: Vec<u32> =
+            (0..rng.random_range(0..9)).map(|_| rng.random_range(9..400)).collect();
+        for word in [rng.random_range(0..3), rng.random_range(3..9)] {
+            let rare = rng.random_bool(0.2);
+            words.extend(vec![word; counts[rng.random_range(0..if rare { 12 } else { 7 })]]);
+        }
+        words.shuffle(&mut rng);
+        words
+    };
+    let reports: Vec<Vec<u32>> = (0..300).map(&mut report).collect();
+    for weighting in [Weighting::Counts, Weighting::TfIdf] {
+        Expected::new(corpus(&reports, weighting), 240..300)
+            .check(&[130, MAX_TILE], &[Keep::Top(3), at_least(0.7)]);
+    }
+}
+
+#[test]
+fn when_most_reports_share_a_template() {
+    let mut rng = rng(12);
+    let mut reports = reports(12, 3000, (0..1500).map(|index| 10 + index % 17));
+    for report in &mut reports {
+        // The few short ones are those that a search must not leap over.
+        if rng.random_bool(0.01) {
+            report.truncate(1);
+        }
+        for _ in 0..rng.random_range(0..3) {
+            let place = rng.random_range(0..=report.len());
+            report.splice(place..place, 5000..5012);
+        }
+    }
+    Expected::new(corpus(&reports, Weighting::Counts), 1440..1500)
+        .only(&[Measure::Substring])
+        .check(&[MAX_TILE], &[Keep::Top(1), Keep::Top(20), at_least(0.6)]);
+}
+
+#[test]
+fn whichever_measures_share_a_pass() {
+    let expected = Expected::all_rows(&reports(13, 200, (0..90).map(|index| index % 40)));
+    let [cosine, subsequence, substring] = Measure::ALL;
+    for measures in [&[cosine][..], &[subsequence], &[subsequence, substring, cosine]] {
+        expected.only(measures).check(&[32], &[Keep::Top(4), at_least(0.3)]);
+    }
+}
+
+#[test]
 fn on_ties() {
     let distinct = reports(7, 6, [3, 3, 4, 6, 6, 8, 12]);
     let reports: Vec<Vec<u32>> =

@@ -7,15 +7,15 @@
 use std::ops::Range;
 
 use crate::simd::{Amounts, Simd};
+use crate::similarity::Corpus;
 use crate::similarity::bags::{Bags, MANY};
 use crate::similarity::batch::Rows;
 use crate::similarity::columns::{Columns, GROUP, PerColumn, zeroed};
 use crate::similarity::list::{FIRST_FLOOR, List};
 use crate::similarity::sweep::Sweep;
-use crate::similarity::tally::{Entry, Gain, Tally};
+use crate::similarity::tally::{Entry, Gain};
 use crate::similarity::tile::Tile;
 use crate::similarity::weights::{COSINE_ONE, FINE_ONE, cosine_value};
-use crate::similarity::{Corpus, Stopped};
 
 /// How far a quantised cosine may lie above the true one, with room for rounding in `f32`.
 const MARGIN: f64 = 0.00105;
@@ -61,7 +61,7 @@ impl Weights {
 
 /// A word of the row, scaled for one tile.
 #[derive(Clone, Copy)]
-struct Word {
+pub(in crate::similarity) struct Word {
     /// What a column gains from having the word once; under 256.
     unit: u32,
     /// The weight of each count that a dense row can hold.
@@ -70,17 +70,18 @@ struct Word {
 
 impl Gain for Word {
     #[inline(always)]
-    fn by_count(self) -> Amounts {
-        self.weights.map(
-            #[inline(always)]
-            |weight| up(self.unit * weight, UNIT_FRACTION + WEIGHT_FRACTION).min(255) as u8,
-        )
+    fn by_count(self) -> [Amounts; 1] {
+        let mut amounts = Amounts::default();
+        for (amount, weight) in amounts.iter_mut().zip(self.weights) {
+            *amount = up(self.unit * weight, UNIT_FRACTION + WEIGHT_FRACTION).min(255) as u8;
+        }
+        [amounts]
     }
 
     #[inline(always)]
-    fn by_entry(self, entry: Entry) -> u32 {
+    fn by_entry(self, entry: Entry) -> [u32; 1] {
         let unknown = if entry.count() == MANY.into() { 255 } else { 0 };
-        up(self.unit * entry.weight(), UNIT_FRACTION + Entry::FRACTION) | unknown
+        [up(self.unit * entry.weight(), UNIT_FRACTION + Entry::FRACTION) | unknown]
     }
 }
 
@@ -91,11 +92,12 @@ fn up(number: u32, bits: u32) -> u32 {
 }
 
 /// One batch's state.
-pub(super) struct Bounded {
+pub(in crate::similarity) struct Bounded {
     /// Each row's words in turn: the word's weight in the row's unit vector, times its idf.
     factors: Vec<f32>,
+    /// Where each row's are.
+    starts: Vec<usize>,
     count_weights: [u32; size_of::<Amounts>()],
-    tally: Tally,
     sweep: Sweep,
     /// The needs for a floor under that of the scale.
     lowered: Box<PerColumn<u8>>,
@@ -113,8 +115,9 @@ fn terms<'a>(corpus: &Corpus, tile: &'a Tile, report: u32) -> (&'a [u32], &'a [u
 
 impl Bounded {
     pub fn new(rows: &Rows<'_>) -> Self {
-        let (corpus, mut factors) = (rows.corpus, Vec::new());
+        let (corpus, mut factors, mut starts) = (rows.corpus, Vec::new(), Vec::new());
         for row in rows.range.clone() {
+            starts.push(factors.len());
             let (words, weights) = terms(corpus, rows.home(row), row);
             factors.extend(words.iter().zip(weights).map(|(&word, &weight)| {
                 (f64::from(weight) / f64::from(FINE_ONE) * corpus.idf(word)) as f32
@@ -126,79 +129,88 @@ impl Bounded {
         });
         Self {
             factors,
+            starts,
             count_weights,
-            tally: Tally::new(),
             sweep: Sweep::new(),
             lowered: zeroed(),
             spread: vec![0; corpus.vocabulary()],
         }
     }
 
-    pub fn search(
+    /// What each word of the row at `index` in the batch adds to the sums for `tile`.
+    #[inline(always)]
+    pub fn gains(
+        &self,
+        corpus: &Corpus,
+        tile: &Tile,
+        index: usize,
+        list: &List,
+    ) -> impl Fn(usize) -> Word {
+        let scale = f64::from(255 << UNIT_FRACTION) / (top(list) * tile.weights(corpus).norm);
+        let (factors, scale) = (&self.factors[self.starts[index]..], scale as f32);
+        #[inline(always)]
+        move |place| {
+            let unit = (factors[place] * scale).min((255 << UNIT_FRACTION) as f32) as u32 + 1;
+            Word { unit, weights: self.count_weights }
+        }
+    }
+
+    /// Offers `list` every column that could enter it, and spoils `sums`, which are those of
+    /// [`gains`](Self::gains) for the list as it is.
+    pub fn offer(
         &mut self,
         simd: impl Simd,
         rows: &Rows<'_>,
         tile: &Tile,
-        lists: &mut [List],
-    ) -> Result<(), Stopped> {
-        let (corpus, columns) = (rows.corpus, &tile.columns);
-        let (index, tile_weights) = (tile.tally(corpus), tile.weights(corpus));
-        let mut factors = &self.factors[..];
-        for (number, list) in lists.iter_mut().enumerate() {
-            let (words, weights) = terms(corpus, rows.home(list.row), list.row);
-            let own;
-            (own, factors) = factors.split_at(words.len());
-            if !rows.meets(number, columns)? {
-                continue;
-            }
-            let top = if list.is_cold() { FIRST_FLOOR } else { list.floor().min(1.0) };
-            let top = (top - MARGIN).max(LOWEST_FLOOR);
-            let scale = (f64::from(255 << UNIT_FRACTION) / (top * tile_weights.norm)) as f32;
-            let count_weights = self.count_weights;
-            let gain = |factor: f32| {
-                let unit = (factor * scale).min((255 << UNIT_FRACTION) as f32) as u32 + 1;
-                Word { unit, weights: count_weights }
-            };
-            let sums = self.tally.sum(simd, index, words, own, gain, columns.len());
-            let (sweep, lowered, spread) = (&mut self.sweep, &mut self.lowered.0, &mut self.spread);
-            let mut is_spread = false;
-            simd.vectorize(
-                #[inline(always)]
-                || {
-                    columns.blank(sums, list.row, list.against);
-                    let mut next = list.next_floor(None);
-                    while let Some(floor) = next {
-                        let share = ((floor.max(list.floor()) - MARGIN) / top * 256.0) as u16;
-                        let mut needs = &tile_weights.needs.0;
-                        if share < 256 {
-                            for (lowered, &need) in lowered.iter_mut().zip(needs) {
-                                *lowered = (((u16::from(need) * share) >> 8) as u8).max(1);
-                            }
-                            needs = lowered;
+        sums: &mut [u8],
+        list: &mut List,
+    ) {
+        let (corpus, columns, top) = (rows.corpus, &tile.columns, top(list));
+        let (words, weights) = terms(corpus, rows.home(list.row), list.row);
+        let (sweep, lowered, spread) = (&mut self.sweep, &mut self.lowered.0, &mut self.spread);
+        let mut is_spread = false;
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                columns.blank(sums, list.row, list.against);
+                let mut next = list.next_floor(None);
+                while let Some(floor) = next {
+                    let share = ((floor.max(list.floor()) - MARGIN) / top * 256.0) as u16;
+                    let mut needs = &tile.weights(corpus).needs.0;
+                    if share < 256 {
+                        for (lowered, &need) in lowered.iter_mut().zip(needs) {
+                            *lowered = (((u16::from(need) * share) >> 8) as u8).max(1);
                         }
-                        let groups = sums.as_chunks::<GROUP>().0.iter().zip(needs.as_chunks().0);
-                        let masks = groups.map(
-                            #[inline(always)]
-                            |(sums, needs)| simd.bytes_at_least(sums, needs),
-                        );
-                        let picked = sweep.pick(columns, masks);
-                        if !picked.is_empty() && !std::mem::replace(&mut is_spread, true) {
-                            list.prefetch(simd);
-                            for (&word, &weight) in words.iter().zip(weights) {
-                                spread[word as usize] = weight;
-                            }
-                        }
-                        verify(simd, corpus, tile, picked, sums, spread, list);
-                        next = list.next_floor(next);
+                        needs = lowered;
                     }
-                },
-            );
-            if is_spread {
-                words.iter().for_each(|&word| spread[word as usize] = 0);
-            }
+                    let groups = sums.as_chunks::<GROUP>().0.iter().zip(needs.as_chunks().0);
+                    let masks = groups.map(
+                        #[inline(always)]
+                        |(sums, needs)| simd.bytes_at_least(sums, needs),
+                    );
+                    let picked = sweep.pick(columns, masks);
+                    if !picked.is_empty() && !std::mem::replace(&mut is_spread, true) {
+                        list.prefetch(simd);
+                        for (&word, &weight) in words.iter().zip(weights) {
+                            spread[word as usize] = weight;
+                        }
+                    }
+                    verify(simd, corpus, tile, picked, sums, spread, list);
+                    next = list.next_floor(next);
+                }
+            },
+        );
+        if is_spread {
+            words.iter().for_each(|&word| spread[word as usize] = 0);
         }
-        Ok(())
     }
+}
+
+/// The cosine that the sums for `list` are scaled to.
+#[inline(always)]
+fn top(list: &List) -> f64 {
+    let floor = if list.is_cold() { FIRST_FLOOR } else { list.floor().min(1.0) };
+    (floor - MARGIN).max(LOWEST_FLOOR)
 }
 
 /// Offers `list` each of the `picked` columns, and zeroes their sums.

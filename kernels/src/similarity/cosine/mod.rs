@@ -3,13 +3,13 @@
 mod bounded;
 mod exact;
 
-use self::bounded::Bounded;
-pub(super) use self::bounded::Weights;
+pub(super) use self::bounded::{Bounded, Weights};
 use self::exact::Exact;
 pub(super) use self::exact::Index;
 use super::Stopped;
 use super::batch::{Batch, Rows};
 use super::list::List;
+use super::tally::Tally;
 use super::tile::Tile;
 use crate::simd::Simd;
 
@@ -17,7 +17,7 @@ use crate::simd::Simd;
 pub(super) struct Cosine<'a> {
     rows: Rows<'a>,
     exact: Option<Exact>,
-    bounded: Option<Bounded>,
+    bounded: Option<(Bounded, Tally)>,
 }
 
 impl<'a> Batch<'a> for Cosine<'a> {
@@ -36,7 +36,17 @@ impl<'a> Batch<'a> for Cosine<'a> {
     }
 
     fn search(&mut self, simd: impl Simd, tile: &Tile, lists: &mut [List]) -> Result<(), Stopped> {
-        let bounded = self.bounded.get_or_insert_with(|| Bounded::new(&self.rows));
-        bounded.search(simd, &self.rows, tile, lists)
+        let (rows, corpus, columns) = (&self.rows, self.rows.corpus, &tile.columns);
+        let (bounded, tally) =
+            self.bounded.get_or_insert_with(|| (Bounded::new(rows), Tally::new()));
+        for (index, list) in lists.iter_mut().enumerate() {
+            if rows.meets(index, columns)? {
+                let (words, gains) =
+                    (rows.bag(list.row).words, bounded.gains(corpus, tile, index, list));
+                let [sums] = tally.sum(simd, tile.tally(corpus), words, gains, columns.len());
+                bounded.offer(simd, rows, tile, sums, list);
+            }
+        }
+        Ok(())
     }
 }

@@ -22,13 +22,13 @@ impl<const N: usize> Kept<N> {
     }
 
     /// What is left of up to `N` columns, padded to one length with a word that matches nothing,
-    /// and their lengths before that.
+    /// and their lengths before that. `keep` copies what is left of one, and counts it.
     #[inline(always)]
     pub fn fill<'a>(
         &mut self,
-        simd: impl Simd,
         matches: &Matches<impl Copy + Default>,
         columns: impl Iterator<Item = &'a [u32]> + Clone,
+        keep: impl Fn(&[u32], &mut [u32]) -> usize,
     ) -> ([&[u32]; N], [usize; N]) {
         let room = columns.clone().map(<[u32]>::len).max().unwrap_or(0) + 2 * KEEP_SLACK;
         if self.0[0].len() < room {
@@ -36,7 +36,7 @@ impl<const N: usize> Kept<N> {
         }
         let mut counts = [0; N];
         for ((count, kept), words) in counts.iter_mut().zip(&mut self.0).zip(columns) {
-            *count = simd.keep_marked(words, matches.filter(), kept);
+            *count = keep(words, kept);
         }
         let steps = counts.into_iter().max().unwrap_or(0);
         for (kept, mut end) in self.0.iter_mut().zip(counts) {

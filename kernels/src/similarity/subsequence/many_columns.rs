@@ -15,20 +15,30 @@ const STRIPE: usize = 512;
 /// since masks for all of it would take memory that grows with the square of its length.
 const SECTION: usize = 8 * STRIPE;
 
-/// The longest row that goes faster with a column in each lane than with a limb in each.
+/// The longest row whose state stays in registers with a column in each lane.
 const SHORT: usize = 256;
+
+const MARKS: usize = 8192;
 
 pub(super) struct ManyColumns<'a> {
     row: &'a [u32],
     /// The whole row if it is one section; otherwise empty between calls.
     matches: Matches<u64>,
     kept: Kept<CANDIDATES>,
-    carries: Vec<[bool; CANDIDATES]>,
+    /// For a long row, 1 for each of its words, by remainder. Unlike the masks, it stays in cache.
+    marks: Box<[u8; MARKS]>,
+    carries: Vec<[u64; CANDIDATES]>,
 }
 
 impl<'a> ManyColumns<'a> {
     pub fn new(corpus: &Corpus) -> Self {
-        Self { row: &[], matches: Matches::new(corpus), kept: Kept::new(), carries: Vec::new() }
+        Self {
+            row: &[],
+            matches: Matches::new(corpus),
+            kept: Kept::new(),
+            marks: Box::new([0; MARKS]),
+            carries: Vec::new(),
+        }
     }
 
     fn load(&mut self, row: &'a [u32]) {
@@ -39,34 +49,61 @@ impl<'a> ManyColumns<'a> {
             row.len().next_multiple_of(STRIPE).min(SECTION)
         };
         self.matches.reset(held / 64, std::iter::once(row));
+        if row.len() > SHORT {
+            self.marks.fill(0);
+            row.iter().for_each(|&word| self.marks[word as usize % MARKS] = 1);
+        }
         if row.len() <= SECTION {
             toggle(&mut self.matches, row);
         }
     }
 
-    /// The common length of `row`, which is not empty, with each of up to [`CANDIDATES`] columns.
+    /// The common length of `row`, which is not empty, with each column.
     #[inline(always)]
     pub fn lengths(
         &mut self,
         simd: impl Simd,
         row: &'a [u32],
-        columns: impl Iterator<Item = &'a [u32]> + Clone,
+        columns: [&[u32]; CANDIDATES],
     ) -> [u32; CANDIDATES] {
         if !std::ptr::eq(row, self.row) {
             self.load(row);
         }
         let matches = &mut self.matches;
-        let (kept, _) = self.kept.fill(simd, matches, columns);
         match row.len() {
-            ..=64 => short_row::<1>(simd, matches, kept),
-            65..=128 => short_row::<2>(simd, matches, kept),
-            129..=SHORT => short_row::<4>(simd, matches, kept),
+            ..=64 => short_row::<1>(simd, matches, columns),
+            65..=128 => short_row::<2>(simd, matches, columns),
+            129..=SHORT => short_row::<4>(simd, matches, columns),
             _ => simd.vectorize(
                 #[inline(always)]
-                || long_row(simd, matches, kept, row, &mut self.carries),
+                || {
+                    let marked = |words: &[u32], kept: &mut [u32]| keep(&self.marks, words, kept);
+                    let (kept, _) = self.kept.fill(matches, columns.into_iter(), marked);
+                    long_row(simd, matches, kept, row, &mut self.carries)
+                },
             ),
         }
     }
+}
+
+/// Copies the marked among `words` to `kept`, and counts them.
+#[inline(always)]
+fn keep(marks: &[u8; MARKS], words: &[u32], kept: &mut [u32]) -> usize {
+    let (eights, rest) = words.as_chunks::<8>();
+    let mut count = 0;
+    for eight in eights {
+        let (places, mut new) = (&mut kept[count..count + 8], 0);
+        for &word in eight {
+            places[new % 8] = word;
+            new += usize::from(marks[word as usize % MARKS]);
+        }
+        count += new;
+    }
+    for &word in rest {
+        kept[count] = word;
+        count += usize::from(marks[word as usize % MARKS]);
+    }
+    count
 }
 
 /// Puts a section into the masks, or takes it out again.
@@ -76,23 +113,37 @@ fn toggle(matches: &mut Matches<u64>, section: &[u32]) {
     }
 }
 
+/// A step costs so little here that dropping the words that the row lacks would cost more.
 #[inline(always)]
 fn short_row<const N: usize>(
     simd: impl Simd,
     matches: &Matches<u64>,
-    [a, b, c, d]: [&[u32]; CANDIDATES],
+    columns: [&[u32]; CANDIDATES],
 ) -> [u32; CANDIDATES] {
     // A function of its own keeps the loop's pointers in registers.
     simd.vectorize(
         #[inline(always)]
         move || {
-            let (mask, mut states) = (matches.reader(0..N), [[u64::MAX; CANDIDATES]; N]);
+            let (reader, mut states) = (matches.reader(0..N), [[u64::MAX; CANDIDATES]; N]);
+            let mask = |word| &reader(word).as_chunks::<N>().0[0];
+            let [a, b, c, d] = columns;
             for ((&a, &b), (&c, &d)) in a.iter().zip(b).zip(c.iter().zip(d)) {
-                let masks = [a, b, c, d].map(
-                    #[inline(always)]
-                    |word| &mask(word).as_chunks::<N>().0[0],
+                simd.four_subsequence_steps(
+                    &mut states,
+                    [mask(a), mask(b), mask(c), mask(d)],
+                    &mut [0; CANDIDATES],
                 );
-                simd.four_subsequence_steps(&mut states, masks);
+            }
+            let (lengths, absent) = ([a.len(), b.len(), c.len(), d.len()], matches.absent_word());
+            for place in lengths.into_iter().fold(usize::MAX, usize::min)
+                ..lengths.into_iter().fold(0, usize::max)
+            {
+                let mask = |words: &[u32]| mask(*words.get(place).unwrap_or(&absent));
+                simd.four_subsequence_steps(
+                    &mut states,
+                    [mask(a), mask(b), mask(c), mask(d)],
+                    &mut [0; CANDIDATES],
+                );
             }
             std::array::from_fn(|side| common(states.map(|limbs| limbs[side])))
         },
@@ -101,39 +152,83 @@ fn short_row<const N: usize>(
 
 /// Goes stripe by stripe, passing each step's carry on to the next stripe.
 #[inline(always)]
-fn long_row(
-    simd: impl Simd,
+fn long_row<S: Simd>(
+    simd: S,
     matches: &mut Matches<u64>,
     kept: [&[u32]; CANDIDATES],
     row: &[u32],
-    carries: &mut Vec<[bool; CANDIDATES]>,
+    carries: &mut Vec<[u64; CANDIDATES]>,
 ) -> [u32; CANDIDATES] {
     carries.clear();
-    carries.resize(kept[0].len(), [false; CANDIDATES]);
-    let kept = kept.map(|kept| &kept[..carries.len()]);
+    carries.resize(kept[0].len(), [0; CANDIDATES]);
     let (mut lengths, swapped) = ([0; CANDIDATES], row.len() > SECTION);
     for section in row.chunks(SECTION) {
         if swapped {
             toggle(matches, section);
         }
-        for stripe in 0..section.len().div_ceil(STRIPE) {
-            let (mask, mut states) =
-                (matches.reader(8 * stripe..8 * stripe + 8), [[u64::MAX; 8]; CANDIDATES]);
-            for (index, carries) in carries.iter_mut().enumerate() {
-                for side in 0..CANDIDATES {
-                    let mask = &mask(kept[side][index]).as_chunks().0[0];
-                    carries[side] = simd.subsequence_step(&mut states[side], mask, carries[side]);
-                }
-            }
-            for (length, state) in lengths.iter_mut().zip(states) {
-                *length += common(state);
-            }
+        let limbs = section.len().div_ceil(64);
+        for first in (0..limbs).step_by(if S::STEPS_IN_LANES { 4 } else { STRIPE / 64 }) {
+            let common = match limbs - first {
+                _ if !S::STEPS_IN_LANES => by_limbs(simd, matches, first, kept, carries),
+                ..=2 => by_columns::<2>(simd, matches, first, kept, carries),
+                _ => by_columns::<4>(simd, matches, first, kept, carries),
+            };
+            lengths.iter_mut().zip(common).for_each(|(length, common)| *length += common);
         }
         if swapped {
             toggle(matches, section);
         }
     }
     lengths
+}
+
+/// The stripe of `N` limbs from `first`, with a column in each lane.
+#[inline(always)]
+fn by_columns<const N: usize>(
+    simd: impl Simd,
+    matches: &Matches<u64>,
+    first: usize,
+    [a, b, c, d]: [&[u32]; CANDIDATES],
+    carries: &mut [[u64; CANDIDATES]],
+) -> [u32; CANDIDATES] {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (reader, mut states) =
+                (matches.reader(first..first + N), [[u64::MAX; CANDIDATES]; N]);
+            let mask = |word| &reader(word).as_chunks::<N>().0[0];
+            for (((&a, &b), (&c, &d)), carries) in a.iter().zip(b).zip(c.iter().zip(d)).zip(carries)
+            {
+                simd.four_subsequence_steps(
+                    &mut states,
+                    [mask(a), mask(b), mask(c), mask(d)],
+                    carries,
+                );
+            }
+            std::array::from_fn(|side| common(states.map(|limbs| limbs[side])))
+        },
+    )
+}
+
+/// The stripe of eight limbs from `first`, with a limb in each lane.
+#[inline(always)]
+fn by_limbs(
+    simd: impl Simd,
+    matches: &Matches<u64>,
+    first: usize,
+    kept: [&[u32]; CANDIDATES],
+    carries: &mut [[u64; CANDIDATES]],
+) -> [u32; CANDIDATES] {
+    let kept = kept.map(|kept| &kept[..carries.len()]);
+    let (mask, mut states) = (matches.reader(first..first + 8), [[u64::MAX; 8]; CANDIDATES]);
+    for (index, carries) in carries.iter_mut().enumerate() {
+        for side in 0..CANDIDATES {
+            let mask = &mask(kept[side][index]).as_chunks().0[0];
+            carries[side] =
+                simd.subsequence_step(&mut states[side], mask, carries[side] != 0).into();
+        }
+    }
+    states.map(common)
 }
 
 #[inline(always)]

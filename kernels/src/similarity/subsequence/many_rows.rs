@@ -96,8 +96,12 @@ impl<'a> ManyRows<'a> {
                     for (_, words) in columns.iter().skip(first + 2 * SIDE).take(SIDE) {
                         prefetch(simd, words);
                     }
-                    let (kept, _) =
-                        kept.fill(simd, matches, together.iter().map(|&(_, words)| words));
+                    let (kept, _) = kept.fill(
+                        matches,
+                        together.iter().map(|&(_, words)| words),
+                        #[inline(always)]
+                        |words, kept| simd.keep_marked(words, matches.filter(), kept),
+                    );
                     let mut state = start();
                     let state = state.as_mut();
                     let (mask, steps) = (matches.reader(0..state.len()), kept[0].len());

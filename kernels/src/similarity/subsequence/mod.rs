@@ -2,21 +2,21 @@
 //!
 //! The state has a one for each word of the row at first. With `m` the places where the row holds
 //! the column's next word, a step is `v = (v + (v & m)) | (v & !m)`, and the zeros left at the end
-//! count the common words. A word that the row lacks changes nothing, so it is dropped first.
+//! count the common words. A word that the row lacks changes nothing, so it may be dropped first.
 
 mod kept;
 mod many_columns;
 mod many_rows;
 mod matches;
+mod verifier;
 
-use self::many_columns::{CANDIDATES, ManyColumns};
+use self::many_columns::CANDIDATES;
 use self::many_rows::ManyRows;
+pub(super) use self::verifier::Verifier;
 use super::Stopped;
-use super::bags::MANY;
 use super::batch::{Batch, Rows};
-use super::columns::{COLUMNS, Columns, GROUP};
+use super::columns::COLUMNS;
 use super::list::List;
-use super::sweep::Sweep;
 use super::tally::Tally;
 use super::tile::Tile;
 use crate::simd::Simd;
@@ -24,8 +24,7 @@ use crate::simd::Simd;
 pub(super) struct Subsequence<'a> {
     rows: Rows<'a>,
     tally: Tally,
-    sweep: Sweep,
-    many_columns: ManyColumns<'a>,
+    verifier: Verifier<'a>,
     many_rows: ManyRows<'a>,
 }
 
@@ -33,8 +32,7 @@ impl<'a> Batch<'a> for Subsequence<'a> {
     fn new(rows: Rows<'a>) -> Self {
         Self {
             tally: Tally::new(),
-            sweep: Sweep::new(),
-            many_columns: ManyColumns::new(rows.corpus),
+            verifier: Verifier::new(rows.corpus),
             many_rows: ManyRows::new(rows.corpus),
             rows,
         }
@@ -65,10 +63,10 @@ impl<'a> Batch<'a> for Subsequence<'a> {
                 columns.reports.chunks(CANDIDATES).zip(values.as_chunks_mut().0)
             {
                 self.rows.check_cancel()?;
-                let words = reports.iter().map(scored);
+                let words = std::array::from_fn(|side| reports.get(side).map_or(&[][..], scored));
                 *values = simd.vectorize(
                     #[inline(always)]
-                    || self.many_columns.lengths(simd, corpus.words(row), words),
+                    || self.verifier.many_columns.lengths(simd, corpus.words(row), words),
                 );
             }
             take(index, &mut values);
@@ -94,72 +92,8 @@ impl<'a> Batch<'a> for Subsequence<'a> {
             }
             let bag = self.rows.bag(list.row);
             let counts = self.tally.shared(simd, tile.tally(corpus), bag, columns.len());
-            let (sweep, verifier) = (&mut self.sweep, &mut self.many_columns);
-            simd.vectorize(
-                #[inline(always)]
-                || {
-                    columns.blank(counts, list.row, list.against);
-                    let mut floor = list.next_floor(None);
-                    while let Some(need) = floor.map(|floor| list.need(floor)) {
-                        let masks = counts.as_chunks().0.iter().zip(need.by_group(columns)).map(
-                            #[inline(always)]
-                            |(group, need)| {
-                                simd.bytes_at_least(group, &[need.min(MANY.into()) as u8; GROUP])
-                            },
-                        );
-                        let picked = sweep.pick(columns, masks);
-                        verify(simd, &self.rows, columns, picked, counts, verifier, list)?;
-                        floor = list.next_floor(floor);
-                    }
-                    Ok::<_, Stopped>(())
-                },
-            )?;
+            self.verifier.offer(simd, &self.rows, columns, counts, list)?;
         }
         Ok(())
     }
-}
-
-/// Offers `list` each of the `picked` columns that its count could still get in, and zeroes the
-/// counts of them all.
-#[inline(always)]
-fn verify<'a>(
-    simd: impl Simd,
-    rows: &Rows<'a>,
-    columns: &Columns,
-    picked: &[u32],
-    counts: &mut [u8],
-    verifier: &mut ManyColumns<'a>,
-    list: &mut List,
-) -> Result<(), Stopped> {
-    const AHEAD: usize = 8;
-    let (corpus, row) = (rows.corpus, rows.words(list.row));
-    let words = |column: usize| corpus.span(&columns.spans[column]);
-    picked.iter().take(AHEAD).for_each(|&column| kept::prefetch(simd, words(column as usize)));
-    if !picked.is_empty() {
-        list.prefetch(simd);
-    }
-    let mut next = 0;
-    while next < picked.len() {
-        let (mut chosen, mut count) = ([0; CANDIDATES], 0);
-        while count < CANDIDATES && next < picked.len() {
-            let column = picked[next] as usize;
-            kept::prefetch(simd, words(picked[(next + AHEAD).min(picked.len() - 1)] as usize));
-            let bound = match std::mem::take(&mut counts[column]) {
-                MANY => (row.len() as u32).min(columns.lengths[column]),
-                count => count.into(),
-            };
-            chosen[count] = column;
-            count += usize::from(list.admits(bound, columns.get(column)));
-            next += 1;
-        }
-        if count > 0 {
-            rows.check_cancel()?;
-            let chosen = chosen[..count].iter().copied();
-            let lengths = verifier.lengths(simd, row, chosen.clone().map(words));
-            for (column, length) in chosen.zip(lengths) {
-                list.offer(length, columns.get(column));
-            }
-        }
-    }
-    Ok(())
 }
