@@ -79,7 +79,9 @@ def wait_until(cluster: Cluster, job: str, share: float, pause: float) -> None:
         if progress["stage"] == "score" and share <= progress["done"] / progress["total"] < 1:
             return
         if progress["stage"] == "write" or status["state"] not in ("waiting", "running"):
-            raise ProgramError(f"the job was past scoring before a kill; use more reports: {status}")
+            raise ProgramError(
+                f"the job was past scoring before a kill; use more reports: {status}"
+            )
         time.sleep(pause)
 
 

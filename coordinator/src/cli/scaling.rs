@@ -108,8 +108,8 @@ mod tests {
         let read = stage("read", 1, 40.0, 0.0);
         assert_eq!(
             advice(&[read.clone(), stage("score", 5000, 50.0, 10.0)]),
-            "On more workers like this one: 1 min 10 s on 2, 1 min on 4. More than 4 will not \
-             help: stage read takes 40 s, and runs on one worker."
+            "On more workers like this one: 1 min 10 s on 2, 1 min 0 s on 4. More than 4 will \
+             not help: stage read takes 40 s, and runs on one worker."
         );
         assert!(advice(&[read.clone(), stage("score", 5000, 900.0, 100.0)]).ends_with(
             "More than 32 will not help: each worker takes 1 min 40 s to prepare for stage score."
