@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use skerry_api::{Failure, INCLUDED_KEY, Workload, Workloads, job_file};
 
-use super::{ClientError, Input, OutputFolder, inputs, paths};
+use super::{ClientError, Input, OutputFolder, inputs, paths, windows};
 
 /// The longest job file. It travels in one message.
 pub const JOB_FILE_BYTES: usize = 1 << 20;
@@ -30,13 +30,18 @@ impl JobFile {
         let name = path.display().to_string();
         let (text, encoding) = read_text(path)?;
         let workload = workloads.of_job(&name, &text)?;
-        let written = workload.check(&name, &text)?;
+        let mut written = workload.check(&name, &text)?;
         let invalid = |key: &str, message: String| job_file::invalid(&name, &text, key, message);
         if written.output.is_empty() {
             return Err(invalid("output", "output is empty. Name a folder.".into()).into());
         }
 
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let inputs = written.inputs.iter_mut().map(|(key, path)| (key.as_str(), path));
+        for (key, path) in inputs.chain([("output", &mut written.output)]) {
+            *path =
+                windows::with_slashes(&folder, path).map_err(|it| invalid(key, it.to_string()))?;
+        }
         let earlier = OutputFolder::check(&paths::resolve(&folder, Path::new(&written.output))?)?;
         let output = earlier.path().to_owned();
         let is_result = |path: &Path| earlier.would_replace(path);

@@ -7,6 +7,7 @@ mod output;
 pub mod paths;
 mod retries;
 mod transfer;
+mod windows;
 
 use skerry_proto::v1::coordinator_client::CoordinatorClient;
 use skerry_proto::v1::{
