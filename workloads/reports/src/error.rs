@@ -57,6 +57,11 @@ pub enum FileFault {
     WebPage(String),
     #[error("the {compression} data is cut short or damaged ({cause}). Copy or export it again.")]
     Archive { compression: &'static str, cause: String },
+    #[error(
+        "it unpacks to over 10,000 times its size, which no export does. If it is sound, unpack it \
+         and give the plain file."
+    )]
+    Expansion,
     #[error("no id column was found among {0}. Name it, as in read.columns.id = \"Ticket\".")]
     NoIdColumn(String),
     #[error(

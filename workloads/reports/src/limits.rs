@@ -12,3 +12,7 @@ pub const TITLE_LINES: usize = 100;
 pub const SKIPPED: usize = 100_000;
 /// Layers of compression: a `.gz` file is sometimes compressed again on its way.
 pub const COMPRESSION_LAYERS: usize = 3;
+/// How many times its size an archive may unpack to. One layer of gzip cannot pass 1,032.
+pub const EXPANSION: u64 = 10_000;
+/// What any archive may unpack to. It is above [`RECORD_BYTES`], whose message says more.
+pub const FREE_EXPANSION_BYTES: u64 = 512 << 20;

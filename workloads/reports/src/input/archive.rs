@@ -1,6 +1,8 @@
 //! Undoes gzip and zstd, and tells a damaged archive from a failure of the source.
 
 use std::io::{self, BufReader, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::bufread::GzDecoder;
 
@@ -21,14 +23,14 @@ pub struct Plain<'a> {
 
 impl<'a> Plain<'a> {
     pub fn open(source: &Source<'a>) -> Result<Self, ReadError> {
-        let bytes = Box::new(Marked((source.open)()?));
+        let packed = Arc::new(AtomicU64::new(0));
+        let bytes = Box::new(Marked((source.open)()?, packed.clone()));
         let mut plain = Self { name: source.name.clone(), bytes, compression: "none" };
         for layer in 0..limits::COMPRESSION_LAYERS {
             let mut magic = Vec::new();
             plain.read(&mut magic, 4)?;
             let whole = Cursor::new(magic.clone()).chain(plain.bytes);
-            let compression;
-            (compression, plain.bytes) = match magic[..] {
+            let (compression, bytes) = match magic[..] {
                 [0x1f, 0x8b, ..] => ("gzip", Box::new(Members::new(Box::new(whole))) as Bytes),
                 // The second is a skippable frame, with which parallel compressors begin.
                 [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
@@ -38,6 +40,7 @@ impl<'a> Plain<'a> {
                 }
                 _ => return Ok(Self { bytes: Box::new(whole), ..plain }),
             };
+            plain.bytes = Box::new(Bounded { bytes, given: 0, packed: packed.clone() });
             if layer == 0 {
                 plain.compression = compression;
             }
@@ -51,6 +54,9 @@ impl<'a> Plain<'a> {
         (&mut self.bytes).take(count as u64).read_to_end(to).map_err(|error| {
             match error.downcast::<SourceError>() {
                 Ok(SourceError(original)) => ReadError::Io(original),
+                Err(error) if error.get_ref().is_some_and(|inner| inner.is::<Bomb>()) => {
+                    ReadError::File { file: self.name.clone(), fault: FileFault::Expansion }
+                }
                 Err(error) => ReadError::File {
                     file: self.name.clone(),
                     fault: FileFault::Archive {
@@ -68,16 +74,44 @@ impl<'a> Plain<'a> {
 struct SourceError(io::Error);
 
 /// Marks the source's own errors, so that they are known again after a decoder has passed them on.
-struct Marked<'a>(Bytes<'a>);
+/// It also counts the source's bytes.
+struct Marked<'a>(Bytes<'a>, Arc<AtomicU64>);
 
 impl Read for Marked<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             match self.0.read(buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => return result.map_err(|error| io::Error::other(SourceError(error))),
+                Err(error) => return Err(io::Error::other(SourceError(error))),
+                Ok(count) => {
+                    self.1.fetch_add(count as u64, Ordering::Relaxed);
+                    return Ok(count);
+                }
             }
         }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it unpacks to too much")]
+struct Bomb;
+
+/// One layer's output. Each layer is bounded, since the next may swallow padding without end.
+struct Bounded<'a> {
+    bytes: Bytes<'a>,
+    given: u64,
+    packed: Arc<AtomicU64>,
+}
+
+impl Read for Bounded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.given += count as u64;
+        let earned = self.packed.load(Ordering::Relaxed).saturating_mul(limits::EXPANSION);
+        if self.given > earned.max(limits::FREE_EXPANSION_BYTES) {
+            return Err(io::Error::other(Bomb));
+        }
+        Ok(count)
     }
 }
 
