@@ -61,7 +61,11 @@ impl<'a> Log<'a> {
     }
 
     pub fn warn(&mut self, warning: impl std::fmt::Display) {
-        self.statistics.warnings.push(format!("{}: {warning}", self.file));
+        let warning = format!("{}: {warning}", self.file);
+        // Row after row may give the same one.
+        if self.statistics.warnings.last() != Some(&warning) {
+            self.statistics.warnings.push(warning);
+        }
     }
 
     pub fn close(self, format: Format) {

@@ -72,10 +72,19 @@ impl List {
         let mut cells = Vec::new();
         while let Some(place) = table.next_row(&mut cells, log)? {
             let cell = |column: usize| cells.get(column).map_or("", String::as_str);
-            if self.goals.iter().all(|&(column, _)| cell(column).is_empty())
-                && is_totals(cell(self.test), log)
-            {
+            let goals = || self.goals.iter().map(|&(column, _)| cell(column));
+            let has_no_goal = goals().all(str::is_empty);
+            let has_file = self.file.is_some_and(|file| !cell(file).is_empty());
+            // A spreadsheet also sums a column of goals, if they are numbers.
+            let may_be_sums = has_no_goal
+                || !has_file
+                    && table.is_finished()
+                    && !draft.knows(cell(self.test))
+                    && goals().all(|goal| goal.parse::<f64>().is_ok());
+            if may_be_sums && is_totals(cell(self.test), log) {
                 continue;
+            } else if has_file && has_no_goal {
+                log.warn("Rows that name a file and no line cover nothing.");
             }
             let (cost, is_hit) = match self.check(&cells, draft) {
                 Ok(checked) => checked,

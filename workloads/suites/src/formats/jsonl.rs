@@ -33,10 +33,7 @@ pub fn read(text: &mut Text<'_>, draft: &mut Draft, log: &mut Log<'_>) -> Result
             Ok(record) => record,
             Err(fault) => {
                 log.bad(place, fault)?;
-                if json::try_value::<IgnoredAny>(text)?.is_err() {
-                    let length = text.line_length()?;
-                    text.advance(length);
-                }
+                json::pass_bad(text)?;
                 continue;
             }
         };

@@ -4,6 +4,7 @@
 //! its partner takes no part in later rounds, so a loose likeness never beats an exact one.
 
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::pytest;
 use super::units::{Level, SUFFIXES, Unit, suffixes};
@@ -14,7 +15,7 @@ use crate::draft::{DraftTest, Origin};
 enum Round {
     /// The runner's id, or for a node id what pytest makes of it in JUnit XML.
     Exact,
-    /// With less of the class, or another mark between it and the name.
+    /// With less of the class, another mark between it and the name, or accents stored otherwise.
     Spelled,
     /// As LCOV writes names, with `_` for each byte of punctuation.
     Mangled,
@@ -87,7 +88,8 @@ fn test_keys(test: &DraftTest, round: Round) -> Vec<String> {
     let node_id = test.address.as_ref().filter(|address| address.naming == Naming::Pytest);
     let in_junit = node_id.map(pytest::junit_name).map(|(class, name)| junit_key(&class, &name));
     match round {
-        Round::Exact | Round::Spelled => names.cloned().chain(in_junit).collect(),
+        Round::Exact => names.cloned().chain(in_junit).collect(),
+        Round::Spelled => names.cloned().chain(in_junit).map(composed).collect(),
         Round::Class => split_method(&test.name).map(|it| it.0.to_owned()).into_iter().collect(),
         _ if test.origin == Origin::Written => Vec::new(),
         Round::Mangled => vec![mangled(&test.name)],
@@ -103,7 +105,10 @@ fn unit_keys(unit: &Unit<'_>, round: Round) -> Vec<String> {
         Round::Class => suffixes(unit.class, &['.']).map(str::to_owned).collect(),
         Round::Exact => vec![unit.id(), in_junit(unit.class)],
         // `--junit-prefix` puts more before the class.
-        Round::Spelled => spellings().chain(suffixes(unit.class, &['.']).map(in_junit)).collect(),
+        Round::Spelled => {
+            let prefixed = suffixes(unit.class, &['.']).map(in_junit);
+            spellings().chain(prefixed).map(composed).collect()
+        }
         Round::Mangled => spellings().map(|name| mangled(&name)).collect(),
         Round::Words => {
             // lcov cuts a name at its first comma.
@@ -122,11 +127,17 @@ fn junit_key(class: &str, name: &str) -> String {
     format!("{class}\0{name}")
 }
 
+/// macOS stores `é` in a file's name as two characters, and most else as one.
+fn composed(name: String) -> String {
+    if name.is_ascii() { name } else { name.nfc().collect() }
+}
+
 fn mangled(name: &str) -> String {
     name.bytes().map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect()
 }
 
 fn words(name: &str) -> String {
+    let name = composed(name.to_owned());
     let words = name.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
 }

@@ -55,6 +55,12 @@ impl<'t, 'a> Table<'t, 'a> {
         Decimals::of(self.sample.iter().filter_map(|row| Some(row.get(column)?.as_str())))
     }
 
+    /// Whether only empty rows are left.
+    pub fn is_finished(&self) -> bool {
+        let is_blank = |byte: u8| byte == self.separator || byte.is_ascii_whitespace();
+        self.text.at_end() && self.text.rest().bytes().all(is_blank)
+    }
+
     /// Fills `cells` with the next row that holds data.
     pub fn next_row(
         &mut self,

@@ -60,7 +60,7 @@ impl<'a> Text<'a> {
             return Err(self.broken(Fault::TooLarge));
         }
         self.window.take(std::mem::take(&mut self.at), String::new());
-        self.window.extend(length)?;
+        self.window.extend(length.min(limits::RECORD_BYTES - length))?;
         Ok(true)
     }
 

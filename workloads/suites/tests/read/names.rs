@@ -243,3 +243,17 @@ fn long_names_do_not_push_the_advice_out_of_a_warning() {
     let start = &job.warnings()[..250];
     assert!(start.contains("interrupted") && start.contains("tests.unmeasured"), "{start}");
 }
+
+#[test]
+fn accents_match_however_they_are_stored() {
+    let (one, two) = ("a\u{f1}adir", "an\u{303}adir");
+    for (covered, listed) in [(one, two), (two, one)] {
+        let job = input("t", format!("test,goal\n{covered},1\nb,2\n"))
+            .costs("k", format!("test,cost\n{listed},3\nb,4\n"))
+            .faults("f", format!("test,fault\n{listed},F\n"));
+        assert_eq!(job.tests(), [format!("{covered} = 3: 1 !F"), "b = 4: 2".to_owned()]);
+    }
+    let job = folder(&[&format!("{two}-1"), "b"]);
+    let job = job.costs("k", format!("test,cost\n{one}[1],3\nb,4\n"));
+    assert!(job.tests().contains(&format!("{one}[1] = 3: a.c:1")), "{:?}", job.tests());
+}

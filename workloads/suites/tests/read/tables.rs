@@ -59,3 +59,23 @@ fn a_table_that_could_be_misread_is_refused() {
     input("t", "test,goal\na,\"1\nb,2\n").fails_with(&["row 2", "quote"]);
     input("t", "test,cost\na,1\n").fails_with(&["no column for goals"]);
 }
+
+#[test]
+fn sums_below_numbered_goals_are_no_test() {
+    for (table, tests) in [
+        ("test,file,line,hits\na,a.c,4,1\nTotal,,4,1\n", &["a = 1: a.c:4"][..]),
+        ("test;goal\r\na;4\r\nb;5\r\nTotal;9\r\n;\r\n", &["a = 1: 4", "b = 1: 5"]),
+    ] {
+        assert_eq!(input("t", table).tests(), tests);
+        assert!(input("t", table).warnings().contains("\"Total\" was taken for sums"));
+    }
+    assert_eq!(input("t", "test,goal\ntotal,4\ntotal,5\n").tests(), ["total = 1: 4 5"]);
+    assert_eq!(input("t", "test,file,line\ntotal,a.c,4\n").tests(), ["total = 1: a.c:4"]);
+}
+
+#[test]
+fn a_file_without_its_line_draws_a_warning() {
+    let job = input("t", "test,file,line\na,a.c,\nb,a.c,5\nb,b.c,\n");
+    assert_eq!(job.tests(), ["a = 1:", "b = 1: a.c:5"]);
+    assert_eq!(job.warnings().matches("a file and no line").count(), 1);
+}
