@@ -32,6 +32,16 @@ impl Material {
         skerry_tracker::lengths(&self.offsets)
     }
 
+    /// Whether its parts agree with each other, as those that a faulty worker stored may not.
+    pub fn is_sound(&self) -> bool {
+        let lengths = self.lengths();
+        let has_all = |it: &Dense| it.values().len() == lengths.len() * it.dimensions();
+        self.offsets.last() == Some(&self.words.len())
+            && [0, lengths.len()].contains(&self.title_lengths.len())
+            && self.title_lengths.iter().zip(&lengths).all(|(title, whole)| title <= whole)
+            && [&self.topics, &self.embeddings].into_iter().flatten().all(has_all)
+    }
+
     /// Each report as a query and as a document. These are larger than the words and quickly made,
     /// so each worker makes its own.
     pub fn bm25f(&self) -> Space {

@@ -76,7 +76,10 @@ impl StoredTracker {
 
     /// Each report's number of words.
     pub fn lengths(&self, blocks: &dyn Blocks) -> Result<Vec<u32>, Failure> {
-        get_numbers(blocks, &self.lengths)
+        let lengths = get_numbers(blocks, &self.lengths)?;
+        let words: u64 = lengths.iter().copied().map(u64::from).sum();
+        let is_sound = (lengths.len(), words) == (self.size.reports as usize, self.size.words);
+        is_sound.then_some(lengths).ok_or_else(|| damaged("the reports' lengths"))
     }
 
     pub fn material(&self, blocks: &dyn Blocks) -> Result<Material, Failure> {
@@ -84,13 +87,14 @@ impl StoredTracker {
             0 => Ok(None),
             dimensions => get_vectors(blocks, &self.vectors[kind], dimensions).map(Some),
         };
-        Ok(Material {
+        let material = Material {
             words: get_numbers(blocks, &self.words)?,
             offsets: offsets(&self.lengths(blocks)?),
             title_lengths: get_numbers(blocks, &self.title_lengths)?,
             topics: vectors(0)?,
             embeddings: vectors(1)?,
-        })
+        };
+        material.is_sound().then_some(material).ok_or_else(|| damaged("the reports' words"))
     }
 
     pub fn account(&self, blocks: &dyn Blocks) -> Result<Account, Failure> {
