@@ -14,3 +14,8 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod units;
+
+// For the fuzz targets.
+pub use client::decode_text;
+pub use service::offered_token;
+pub use store::{Row, manifest_format};

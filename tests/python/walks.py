@@ -181,6 +181,7 @@ NOT_RUN = {
         "docs/scheduler.md": ["mozilla"],
     },
     "It is a long measurement": {
+        "docs/fuzzing.md": ["fuzz/run"],
         "docs/scheduler.md": ["what_an_event_costs", "SKERRY_SEEDS"],
         "docs/vectors.md": ["skerry-benches"],
     },

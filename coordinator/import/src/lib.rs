@@ -17,6 +17,12 @@ mod store;
 mod sweep;
 mod trackers;
 
+/// The parsers of addresses and answers, for the fuzz targets.
+pub mod plumbing {
+    pub use crate::http::{Answer, Http, Setback};
+    pub use crate::site::Site;
+}
+
 use std::path::PathBuf;
 use std::time::Duration;
 

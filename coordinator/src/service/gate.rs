@@ -80,7 +80,7 @@ impl Tokens {
 }
 
 /// A browser adds a Basic password to other sites' requests too, so that serves only for reading.
-fn offered_token(request: &Parts) -> Option<Vec<u8>> {
+pub fn offered_token(request: &Parts) -> Option<Vec<u8>> {
     let (scheme, value) = request.headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     if scheme.eq_ignore_ascii_case("bearer") {
         return Some(value.trim().into());

@@ -20,7 +20,7 @@ use tokio_stream::Stream;
 use tonic::service::Routes;
 use tonic::{Code, Status};
 
-pub use self::gate::Tokens;
+pub use self::gate::{Tokens, offered_token};
 pub use self::health::Health;
 pub use self::lobby::Limits;
 use self::port::{Port, Socket};

@@ -31,7 +31,7 @@ use skerry_proto::{Compression, Damaged};
 pub use self::health::Health;
 pub use self::journal::{Journal, Mark};
 use self::lock::Lock;
-pub use self::manifest::{Ending, Manifest, Results, Ticket};
+pub use self::manifest::{Ending, Manifest, Results, Ticket, format as manifest_format};
 pub use self::row::{Maker, Row};
 pub use self::space::Space;
 use crate::ids::JobId;

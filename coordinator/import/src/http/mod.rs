@@ -13,7 +13,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 use skerry_reports::plumbing::quoted_up_to;
 
-use self::patience::{Setback, spoken};
+pub use self::patience::Setback;
+use self::patience::spoken;
 use crate::address::{Address, with_query, without_query};
 use crate::secret::Secret;
 use crate::{ImportError, Surroundings};

@@ -1,6 +1,6 @@
 //! What a job is and how it ended, kept as two checksummed files of which either is enough.
 
-mod format;
+pub mod format;
 
 use std::path::Path;
 use std::sync::Arc;

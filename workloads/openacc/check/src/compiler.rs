@@ -171,7 +171,7 @@ impl Complaint {
     }
 }
 
-fn error_in(line: &str) -> Option<(Option<Place>, &str)> {
+pub fn error_in(line: &str) -> Option<(Option<Place>, &str)> {
     let linkers = ["undefined reference", "multiple definition", "cannot find"];
     if let Some(start) = linkers.iter().find_map(|words| line.find(words)) {
         return Some((None, line[start..].split(';').next()?));

@@ -17,6 +17,8 @@ mod request;
 mod run;
 mod unchecked;
 
+pub use compiler::error_in;
+pub use database::Database;
 pub use error::CheckError;
 pub use line::Kind as FileKind;
 pub use program::check;
