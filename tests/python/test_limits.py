@@ -1,0 +1,310 @@
+"""Tries the stated limits of inputs, keys and flags, just under and just over."""
+
+import gzip
+import struct
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from caps import GIB, MIB, heavy, run
+from jobs import ROOT
+
+REPORT = b'{"id": 0, "title": "crane"}\n'
+TEST = b'{"test": "a", "covers": [1]}\n'
+SKIP = "read.on_error = 'skip'"
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    kind: str
+    content: Callable[[], bytes]
+    # Words of the refusal, or None for an input that is taken.
+    refusal: str | None
+    keys: str = ""
+    is_heavy: bool = False
+    memory: int = GIB
+    vectors: bytes = b""
+
+
+def both(
+    name: str,
+    kind: str,
+    content: Callable[[int], bytes],
+    limit: int,
+    refusal: str,
+    keys: str = "",
+    is_heavy: bool = False,
+    memory: int = GIB,
+    step: int = 1,
+) -> list[Trial]:
+    """At the limit or just under, and just over."""
+    under = limit if step == 1 else limit - step
+    return [
+        Trial(f"{name}-under", kind, lambda: content(under), None, keys, is_heavy, memory),
+        Trial(f"{name}-over", kind, lambda: content(limit + step), refusal, keys, is_heavy, memory),
+    ]
+
+
+def packed(data: bytes, layers: int = 1) -> bytes:
+    return packed(gzip.compress(data, 6 if len(data) <= MIB else 1), layers - 1) if layers else data
+
+
+def long(start: bytes, piece: bytes, size: int, end: bytes = b"") -> bytes:
+    """gzip of `piece` repeated to `size`, which costs nothing to make: its members repeat too."""
+    return packed(start) + packed(piece * (MIB // len(piece))) * (size // MIB) + packed(end)
+
+
+def bomb(start: bytes, piece: bytes) -> bytes:
+    """A terabyte in a few kilobytes."""
+    return packed(packed(packed(start)) + packed(packed(piece * MIB) * 1024) * 1024)
+
+
+def lines(form: bytes, numbers: Iterable[int]) -> bytes:
+    return b"".join(form % number for number in numbers)
+
+
+def nested(depth: int) -> bytes:
+    return b'{"id": 1, "title": "a", "x": ' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
+
+
+def nested_xml(depth: int) -> bytes:
+    case = b'<testcase name="a" time="1"/>'
+    return b"<testsuite>" * (depth - 1) + case + b"</testsuite>" * (depth - 1)
+
+
+def npy(dimensions: int) -> bytes:
+    header = b"{'descr': '<f2', 'fortran_order': False, 'shape': (1, %d)}" % dimensions
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + b"<<" * dimensions
+
+
+def tracker_trials() -> list[Trial]:
+    kind = "similarity"
+    by_vectors = "embeddings = 'vectors'\nscores.measures = ['embedding']"
+    bug = b"<bugzilla><bug><bug_id>1</bug_id><short_desc>a</short_desc>"
+
+    def records(name: str, start: bytes, end: bytes) -> list[Trial]:
+        def content(size: int) -> bytes:
+            return long(start, b"abc ", size, end)
+
+        return both(name, kind, content, 256 * MIB, "256 MiB", "", True, 2 * GIB, MIB)
+
+    return [
+        *both("json-nesting", kind, nested, 256, "256"),
+        Trial("json-nesting-far-over", kind, lambda: nested(1_000_000), "256"),
+        *both("id", kind, lambda n: b"id,title\n" + b"x" * n + b",a", 1024, "1024 bytes"),
+        *both("cells", kind, lambda n: b"id,title\n1,a" + b"," * (n - 2), 65_536, "65536 cells"),
+        *both("titles", kind, lambda n: b"Bugs\n" * n + b"id,title\n1,a", 100, "header"),
+        *both("layers", kind, lambda n: packed(REPORT, n), 3, "many layers"),
+        *both(
+            "skipped", kind, lambda n: REPORT + b"{}\n" * n, 100_000, "100000 records", SKIP, True
+        ),
+        *records("json-record", b'{"id": 1, "title": "a", "description": "', b'"}'),
+        *records("csv-record", b'id,title\n1,"', b'"'),
+        *records("xml-record", bug + b"<data>", b"</data></bug></bugzilla>"),
+        Trial("xml-nesting", kind, lambda: bug + b"<a>" * 1_000_000, "cut short"),
+        Trial("open-quotes", kind, lambda: b"id,title\n" + b'1,"a" b"\n' * 50_000, None, SKIP),
+        Trial("open-lines", kind, lambda: REPORT + b'{"id": [1,\n' * 50_000, None, SKIP, True),
+        Trial("blank-bomb", kind, lambda: bomb(REPORT, b"\n"), "10,000 times", is_heavy=True),
+        Trial("row-bomb", kind, lambda: bomb(b"id,title\n", b"\n"), "10,000 times", is_heavy=True),
+        Trial("repeat-bomb", kind, lambda: bomb(b"", REPORT), "10,000 times", is_heavy=True),
+        Trial("padding-bomb", kind, padding_bomb, "10,000 times", is_heavy=True),
+        Trial("dimensions-under", kind, lambda: REPORT, None, by_vectors, vectors=npy(8192)),
+        Trial("dimensions-over", kind, lambda: REPORT, "8,192", by_vectors, vectors=npy(8193)),
+    ]
+
+
+def padding_bomb() -> bytes:
+    """Its innermost archive is all padding, and so never gives a byte."""
+    return packed(packed(packed(b"")) + packed(bytes(MIB)) * 100_000)
+
+
+def suite_trials() -> list[Trial]:
+    kind = "minimise"
+
+    def record(size: int) -> bytes:
+        return long(b'{"test": "a", "covers": [1], "log": "', b"abc ", size, b'"}')
+
+    def cells(count: int) -> bytes:
+        return b"test,goal\n" + b"a,1\n" * 3 + b"a,1" + b"," * (count - 2)
+
+    def costs(total: int) -> bytes:
+        return b"test,cost,covers\na,%d,g\nb,%d,h\n" % (total // 2, total - total // 2)
+
+    def weights(total: int) -> bytes:
+        return b"goal,weight\n1,%d\n" % total
+
+    def tests(count: int) -> bytes:
+        return b"test,goal\n" + lines(b"t%d,g\n", range(count))
+
+    def goals() -> bytes:
+        starts = range(0, 51_000_000, 1_000_000)
+        covers = (str(list(range(start, start + 1_000_000))).encode() for start in starts)
+        return b"".join(b'{"test": "t%d", "covers": %s}\n' % test for test in enumerate(covers))
+
+    def pairs() -> bytes:
+        return long(b"", b'{"test": "a", "covers": [' + b"1," * 524_000 + b"1]}\n", 1920 * MIB)
+
+    def open_lines(count: int) -> bytes:
+        return TEST + b'{"x": [1,\n' * count
+
+    def titled(count: int) -> bytes:
+        return b"Coverage\n" * count + b"test,goal\na,g\n"
+
+    database = b"SQLite format 3\0"
+    return [
+        *both("suite-xml-nesting", kind, nested_xml, 256, "256", "costs = 'input'"),
+        *both("suite-titles", kind, titled, 100, "header"),
+        *both("suite-costs", kind, costs, 1 << 53, "2^53"),
+        *both("suite-weights", kind, weights, 1 << 40, "2^40", "weights = 'input'"),
+        *both(
+            "suite-skipped",
+            kind,
+            lambda n: TEST + b"{}\n" * n,
+            100_000,
+            "100000 records",
+            SKIP,
+            True,
+        ),
+        *both("suite-record", kind, record, 256 * MIB, "256 MiB", "", True, 2 * GIB, MIB),
+        *both("suite-cells", kind, cells, 10_000_000, "cells", "", True, 2 * GIB),
+        Trial("suite-json-nesting", kind, lambda: b'{"test": ' + b"[" * 1_000_000, "JSON"),
+        *both("suite-open-lines", kind, open_lines, 1000, "cut short", SKIP),
+        Trial("suite-open-lines-far-over", kind, lambda: open_lines(90_000), "cut short", SKIP),
+        Trial("suite-open-quotes", kind, lambda: titled(0) + b'a,"b" c"\n' * 50_000, None, SKIP),
+        Trial("suite-promised-columns", kind, lambda: b"4000000000 4000000000\n1 1 1\n", "ends"),
+        Trial("suite-bomb", kind, lambda: bomb(TEST, b"\n"), "10,000 times", is_heavy=True),
+        Trial("suite-row-bomb", kind, lambda: bomb(titled(0), b"\n"), "10,000 times", "", True),
+        *both("suite-tests", kind, tests, 10_000_000, "10000000", "", True, 8 * GIB),
+        Trial("suite-goals-over", kind, goals, "50000000", "", True, 8 * GIB),
+        Trial("suite-pairs-over", kind, pairs, "1000000000", "", True, 12 * GIB),
+        Trial(
+            "suite-database-over",
+            kind,
+            lambda: long(database, b"\0", 2001 * MIB),
+            "2000 MiB",
+            is_heavy=True,
+            memory=5 * GIB,
+        ),
+        Trial(
+            "suite-numbers-over",
+            kind,
+            lambda: long(b"1 1\n", b"1 1 1 1\n", 480 * MIB),
+            "250000000",
+            is_heavy=True,
+            memory=5 * GIB,
+        ),
+    ]
+
+
+def key_trials() -> list[Trial]:
+    reports = b"".join(b'{"id": %d, "title": "crane %d stops"}\n' % (n, n % 7) for n in range(40))
+    suite = b"".join(
+        b'{"test": "t%d", "covers": [%d, %d]}\n' % (n, n % 31, n * n % 37) for n in range(60)
+    )
+    short = "search.generations = 1\nsearch.preset = 'paper'"
+
+    def key(kind: str, name: str, most: int, others: str = "") -> list[Trial]:
+        content = reports if kind == "similarity" else suite
+        is_heavy = name in ("search.islands", "search.population")
+        return [
+            Trial(f"{name}-{side}", kind, lambda: content, refusal, f"{others}\n{keys}", is_heavy)
+            for side, keys, refusal in [
+                ("under", f"{name} = {most}", None),
+                ("over", f"{name} = {most + 1}", name),
+            ]
+        ]
+
+    def job(name: str, keys: str, refusal: str | None) -> Trial:
+        return Trial(f"job-{name}", "similarity", lambda: REPORT, refusal, keys)
+
+    words = ",".join(f"'w{n}'" for n in range(100_000))
+    deep_table = ".".join(["a" * 60] * 70)
+    return [
+        *key("similarity", "scores.k", 10_000),
+        *key("similarity", "text.max_words", 1_000_000),
+        *key("similarity", "topics.count", 512, "scores.measures = ['topic']"),
+        *key("minimise", "search.islands", 1024, short),
+        *key("minimise", "search.population", 65_536, short),
+        *key("minimise", "search.max_front", 100_000, short),
+        job("under", f"text.stop_words = [{words}]", None),
+        job("over", "#" * MIB, "1 MiB"),
+        job("nesting", "a = " + "[" * 500_000, "not valid TOML"),
+        job("long-keys", f"[{deep_table}]\n" + "".join(f"k{n}=1\n" for n in range(90_000)), "key"),
+    ]
+
+
+def submit(trial: Trial, folder: Path) -> tuple[int, str]:
+    (folder / "input").write_bytes(trial.content())
+    (folder / "vectors").write_bytes(trial.vectors)
+    (folder / "suite").write_bytes(TEST)
+    coverage = "suite" if trial.keys.startswith(("costs", "weights")) else "input"
+    job = f"kind = '{trial.kind}'\ninput = '{coverage}'\noutput = 'out'\n{trial.keys}\n"
+    (folder / "job.toml").write_text(job)
+    try:
+        return run(
+            ["submit", "job.toml", "--threads", "2", "--device", "cpu"], folder, trial.memory
+        )
+    finally:
+        (folder / "input").unlink()
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [
+        pytest.param(trial, id=trial.name, marks=[heavy] if trial.is_heavy else [])
+        for trial in [*tracker_trials(), *suite_trials(), *key_trials()]
+    ],
+)
+def test_a_job(trial: Trial, tmp_path: Path) -> None:
+    status, said = submit(trial, tmp_path)
+    assert status == (0 if trial.refusal is None else 2), said[-2000:]
+    assert (trial.refusal or "") in said, said[-2000:]
+    assert len(said) < 10_000
+
+
+INDEX = ROOT / "workloads/triage/tests/fixtures/version-1"
+SELECTION = ROOT / "workloads/selection/tests/fixtures/version-1.bin"
+
+
+@pytest.mark.parametrize(
+    ("command", "most"),
+    [
+        (["submit", "job.toml", "--priority"], 100),
+        (["submit", "job.toml", "--tile"], 4096),
+        (["select", SELECTION, "--shards"], 10_000),
+        (["query", INDEX, "crane", "--top"], 20),
+        (["digest", INDEX, "--since", "2000-01-01", "--top"], 5),
+    ],
+)
+def test_a_flag(command: list[str | Path], most: int, tmp_path: Path) -> None:
+    (tmp_path / "input").write_bytes(REPORT)
+    (tmp_path / "job.toml").write_text("kind = 'similarity'\ninput = 'input'\noutput = 'out'")
+    status, said = run([*map(str, command), str(most)], tmp_path)
+    assert status == 0, said
+    status, said = run([*map(str, command), str(most + 1)], tmp_path)
+    assert (status, str(most) in said.replace(",", "")) == (2, True), said
+
+
+@pytest.mark.parametrize(("size", "expected"), [(4 * MIB, 0), (4 * MIB + 1, 2)])
+def test_a_query(size: int, expected: int, tmp_path: Path) -> None:
+    (tmp_path / "query").write_bytes((b"the crane stops\n" * MIB)[:size])
+    status, said = run(["query", str(INDEX), "--file", "query"], tmp_path)
+    assert (status, "4 MiB" in said) == (expected, expected == 2), said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "refusal"),
+    [
+        ("submit /dev/zero", "1 MiB"),
+        ("jobs --access /dev/zero", "1 MiB"),
+        ("query INDEX --file /dev/zero", "4 MiB"),
+        ("query INDEX crane --embedding /dev/zero", "4 MiB"),
+    ],
+)
+def test_a_file_without_end(arguments: str, refusal: str, tmp_path: Path) -> None:
+    words = [str(INDEX) if word == "INDEX" else word for word in arguments.split()]
+    status, said = run(words, tmp_path)
+    assert (status, refusal in said) == (2, True), said
