@@ -2,6 +2,7 @@
 //!
 //! Parallel functions run on the current rayon pool, so the caller chooses the threads.
 
+pub mod candidates;
 pub mod cuda;
 mod isa;
 pub mod minimise;

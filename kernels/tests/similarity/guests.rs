@@ -8,7 +8,7 @@ use skerry_kernels::similarity::{
 use crate::support::{around, corpus, reports};
 
 /// The first longest run in the column, at its first place in the row.
-fn expected(row: &[u32], column: &[u32]) -> Common {
+pub fn expected(row: &[u32], column: &[u32]) -> Common {
     let (subsequence, substring) =
         (reference::subsequence(row, column), reference::substring(row, column));
     if substring == 0 {

@@ -1,5 +1,6 @@
 //! Every fast path against the reference, and the reference against the measures' definitions.
 
+mod candidates;
 mod cuda;
 mod definitions;
 mod fast_paths;

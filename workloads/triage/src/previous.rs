@@ -187,7 +187,7 @@ pub fn still_found(
             return None;
         }
         let probe = encoded.probe(row);
-        let mut scoring = scorer.of(&probe);
+        let scoring = scorer.of(&probe);
         for &other in changed {
             let pair = scoring.pair(other);
             if (0..LISTS.len()).any(|list| other >= start(list) && found.admits(list, &pair)) {

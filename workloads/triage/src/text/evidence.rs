@@ -50,7 +50,7 @@ impl<'a> Quoter<'a> {
     }
 
     /// `scoring` holds this report, and `pair` is its pair with `candidate`.
-    pub fn evidence(&self, scoring: &mut Scoring<'_, '_>, candidate: u32, pair: &Pair) -> Evidence {
+    pub fn evidence(&self, scoring: &mut Scoring<'_>, candidate: u32, pair: &Pair) -> Evidence {
         let written = |word: u32| {
             let located = self.locate(*self.first.get(&word)?)?;
             Some(self.text(located).to_owned())

@@ -5,10 +5,9 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use skerry_kernels::candidates::BUCKETS;
 use skerry_kernels::models::{Text, unit_vector};
 
-/// Runs are hashed to 16 bits.
-pub const BUCKETS: usize = 1 << 16;
 /// The most words that are read of the title, and of the description.
 const WORDS: usize = 60;
 /// A longer word is a hash or a path.
