@@ -98,6 +98,11 @@ impl Memo {
         Ok(value)
     }
 
+    /// The value kept under `key`, if it is a `T`, for making its successor from.
+    pub fn get<T: Any + Send + Sync>(&self, key: BlockId) -> Option<Arc<T>> {
+        self.slot().clone().filter(|(held, _)| *held == key)?.1.downcast().ok()
+    }
+
     /// Drops the value.
     pub fn clear(&self) {
         *self.slot() = None;

@@ -94,8 +94,12 @@ fn memo_key(state: &State) -> Result<BlockId, Failure> {
 fn world(state: &State, context: Context<'_>) -> Result<Arc<World>, Failure> {
     // The indexes of the search are done with.
     context.memo.clear();
-    let load = || World::load(&state.read.tracker, &state.read.language, context.blocks);
-    context.shared.get_or_build(memo_key(state)?, load)
+    let (Read { tracker, language, .. }, key) = (&state.read, memo_key(state)?);
+    let searched = context.shared.get::<Shared>(key).map(|it| it.encoded.clone());
+    context.shared.get_or_build(key, || match searched {
+        Some(encoded) => World::around(encoded, tracker, context.blocks),
+        None => World::load(tracker, language, context.blocks),
+    })
 }
 
 fn learn_from_all(state: &State, context: Context<'_>) -> Result<Learned, Failure> {

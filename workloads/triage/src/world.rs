@@ -16,7 +16,16 @@ pub struct World {
 
 impl World {
     pub fn load(tracker: &Stored, language: &Blob, blocks: &dyn Blocks) -> Result<Self, Failure> {
+        Self::around(Arc::new(Encoded::load(tracker, language, blocks)?), tracker, blocks)
+    }
+
+    /// For a tracker whose text is loaded already.
+    pub fn around(
+        encoded: Arc<Encoded>,
+        tracker: &Stored,
+        blocks: &dyn Blocks,
+    ) -> Result<Self, Failure> {
         let past = Past::new(Facts::load(Frames::of_blob(blocks, &tracker.facts))?);
-        Ok(Self { encoded: Arc::new(Encoded::load(tracker, language, blocks)?), past })
+        Ok(Self { encoded, past })
     }
 }
