@@ -23,6 +23,8 @@ const EFFORT: usize = 400_000;
 /// Passes over a row while the other factor stands still. They cost less than its products.
 const SWEEPS: usize = 2;
 
+const USUAL_WIDTH: usize = super::Topics::DEFAULT_COUNT;
+
 /// How many rows of the matrix a column of the start is made from.
 const SEED_ROWS: usize = 4;
 
@@ -112,17 +114,28 @@ pub(super) fn descend(
                 count += usize::from(weight > 0.0);
             }
             add_rows(slopes, gram, &held[..count]);
-            for _ in 0..sweeps {
-                for (at, products) in gram.chunks_exact(width).enumerate() {
-                    if own[at].max(slopes[at]) > 0.0 && products[at] > 0.0 {
-                        let step = (slopes[at] / products[at]).max(-own[at]);
-                        own[at] += step;
-                        add_times(slopes, products, -step);
-                    }
-                }
+            // With the usual width as a constant, the loops unroll and lose their checks.
+            match width {
+                USUAL_WIDTH => sweep(USUAL_WIDTH, own, slopes, gram, sweeps),
+                _ => sweep(width, own, slopes, gram, sweeps),
             }
         },
     );
+}
+
+/// Moves each weight in turn to its best value.
+#[inline(always)]
+fn sweep(width: usize, own: &mut [f32], slopes: &mut [f32], gram: &[f32], sweeps: usize) {
+    let (own, slopes, gram) = (&mut own[..width], &mut slopes[..width], &gram[..width * width]);
+    for _ in 0..sweeps {
+        for (at, products) in (0..width).zip(gram.chunks_exact(width)) {
+            if ((own[at] > 0.0) | (slopes[at] > 0.0)) && products[at] > 0.0 {
+                let step = (slopes[at] / products[at]).max(-own[at]);
+                own[at] += step;
+                add_times(slopes, products, -step);
+            }
+        }
+    }
 }
 
 /// The dot product of each two columns of a factor.

@@ -18,6 +18,8 @@ pub struct Group {
 /// A union-find forest that keeps its past. A moment is the row of the report then being filed.
 pub struct Groups {
     reports: u32,
+    /// For each report, whether it is in either map. Most are not.
+    is_linked: Vec<bool>,
     /// For each node that has joined another, that one and the moment.
     parents: HashMap<u32, (u32, u32)>,
     /// For each node that others have joined, its group from each moment on.
@@ -29,7 +31,12 @@ impl Groups {
     pub fn new(reports: u32, links: impl Iterator<Item = (u32, Link)>) -> Self {
         let mut links = Vec::from_iter(links);
         links.sort_by_key(|&(moment, _)| moment);
-        let mut groups = Self { reports, parents: HashMap::default(), growth: HashMap::default() };
+        let mut groups = Self {
+            reports,
+            is_linked: vec![false; reports as usize],
+            parents: HashMap::default(),
+            growth: HashMap::default(),
+        };
         for (moment, Link { from, to }) in links {
             let (a, b) = (groups.at(from, moment), groups.at(to, moment));
             if a.name == b.name {
@@ -43,6 +50,9 @@ impl Groups {
                 earliest: a.earliest.min(b.earliest),
                 latest: a.latest.max(b.latest),
             };
+            for name in [a.name, b.name].into_iter().filter(|&name| name < reports) {
+                groups.is_linked[name as usize] = true;
+            }
             groups.parents.insert(small.name, (large.name, moment));
             groups.growth.entry(large.name).or_default().push((moment, joined));
         }
@@ -61,16 +71,19 @@ impl Groups {
         Self::new(facts.count(), present.map(timed))
     }
 
+    #[inline]
     pub fn at(&self, mut node: u32, moment: u32) -> Group {
+        let alone = |node| Group { name: node, size: 1, earliest: node, latest: node };
+        if self.is_linked.get(node as usize) == Some(&false) {
+            return alone(node);
+        }
         while let Some(&(parent, _)) = self.parents.get(&node).filter(|(_, at)| *at <= moment) {
             node = parent;
         }
         let states = self.growth.get(&node).map_or(&[][..], Vec::as_slice);
         match states[..states.partition_point(|&(at, _)| at <= moment)].last() {
             Some(&(_, group)) => group,
-            None if node < self.reports => {
-                Group { name: node, size: 1, earliest: node, latest: node }
-            }
+            None if node < self.reports => alone(node),
             None => Group { name: node, size: 0, earliest: u32::MAX, latest: 0 },
         }
     }

@@ -85,6 +85,7 @@ impl Past {
         self.times[row as usize]
     }
 
+    #[inline]
     pub fn filing(&self, row: u32) -> Filing<'_> {
         let fact = self.facts.of(row);
         Filing {

@@ -43,7 +43,8 @@ pub struct Earlier {
 
 impl Situation<'_> {
     pub fn fingerprint(&self) -> u64 {
-        crate::keys::hash([&postcard::to_stdvec(self).unwrap_or_default()[..]])
+        let room = Vec::with_capacity(size_of_val(&*self.candidates) + size_of_val(&*self.people));
+        crate::keys::hash([&postcard::to_extend(self, room).unwrap_or_default()[..]])
     }
 }
 

@@ -77,11 +77,14 @@ fn loss<const D: usize, const K: usize>(
     weights: &[f64],
 ) -> (f64, Vec<f64>) {
     let (mut loss, mut slopes, mut chances) = (0.0, vec![0.0; weights.len()], Vec::new());
+    let own: [f64; D] = std::array::from_fn(|at| weights[at]);
+    // Apart from the keys' slopes, so that they can stay in registers.
+    let mut own_slopes = [0.0; D];
     for (Example { options, right, weight }, places) in examples.iter().zip(places) {
         chances.clear();
         chances.extend(options.iter().zip(places).map(|(option, places)| {
             let keyed = places.iter().map(|&place| weights[place as usize]);
-            dot(&weights[..D], &option.values) + keyed.sum::<f64>()
+            dot(&own, &option.values) + keyed.sum::<f64>()
         }));
         softmax(&mut chances);
         let of_right = chances.iter().zip(right).filter(|(_, right)| **right).map(|(it, _)| it);
@@ -91,12 +94,13 @@ fn loss<const D: usize, const K: usize>(
             options.iter().zip(places).zip(&chances).zip(right)
         {
             let error = weight * (chance - if right { chance / success } else { 0.0 });
-            for (slope, &value) in slopes[..D].iter_mut().zip(&option.values) {
+            for (slope, &value) in own_slopes.iter_mut().zip(&option.values) {
                 *slope += error * f64::from(value);
             }
             places.iter().for_each(|&place| slopes[place as usize] += error);
         }
     }
+    slopes[..D].copy_from_slice(&own_slopes);
     (loss, slopes)
 }
 

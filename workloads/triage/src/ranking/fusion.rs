@@ -1,6 +1,6 @@
 //! Which candidate is the original, if the report is a duplicate.
 
-use super::choice::{Features, ln1p};
+use super::choice::{Features, ln1p, ln1p_of};
 use crate::history::{DAY, Earlier, Situation};
 use crate::text::{Measure, Pair};
 
@@ -59,23 +59,25 @@ pub fn features(situation: &Situation<'_>, pairs: &[Pair], length: usize) -> Vec
         let (score, days) = (pair[Measure::Bm25f], earlier.age_seconds as f32 / DAY as f32);
         // Neighbours in time count alike.
         let far = |distance: u32| ln1p(distance as f32 / 30.0);
+        let own_far = far(earlier.distance);
+        let is_latest = earlier.group_distance == earlier.distance;
         let [product, component, kind, priority] = earlier.same.map(f32::from);
         let others = [
-            ln1p(sorted.partition_point(|&better| better > score) as f32),
+            ln1p_of(sorted.partition_point(|&better| better > score)),
             ln1p(days),
             ln1p(24.0 * days),
-            far(earlier.distance),
+            own_far,
             product,
             component,
             kind,
             priority,
             f32::from(earlier.other_component),
-            ln1p(earlier.group_size as f32 - 1.0),
+            ln1p_of(earlier.group_size as usize - 1),
             ((best_of_group[earlier.group as usize] - score) / most[Measure::Bm25f as usize])
                 as f32,
-            far(earlier.distance) - far(earlier.group_distance),
-            ln1p(pair.title_length as f32),
-            (ln1p(pair.length as f32) - length).abs(),
+            if is_latest { 0.0 } else { own_far - far(earlier.group_distance) },
+            ln1p_of(pair.title_length as usize),
+            (ln1p_of(pair.length as usize) - length).abs(),
         ];
         let values = std::array::from_fn(|at| match at {
             0..8 => pair.scores[at].sqrt() as f32,

@@ -98,7 +98,8 @@ impl Template {
 
     /// A title is always the reporter's own.
     pub fn strip(&self, text: Text<'_>) -> Own {
-        let mut own = Own { title_length: text.title_length, ..Own::default() };
+        let room = || Vec::with_capacity(text.words.len());
+        let mut own = Own { words: room(), places: room(), title_length: text.title_length };
         // Where the phrases that have started so far end.
         let mut covered = 0;
         for (at, &word) in text.words.iter().enumerate() {
