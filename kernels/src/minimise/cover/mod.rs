@@ -8,12 +8,15 @@ mod dominance;
 mod exhaustive;
 mod front;
 mod full;
+mod long_rows;
 mod matrix;
 mod neighbours;
 mod prices;
 mod prize;
 mod regions;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod trail;
 mod walker;
 mod weighting;

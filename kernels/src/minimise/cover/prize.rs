@@ -6,7 +6,8 @@
 
 use super::tally::{Members, Tally};
 use super::walker::{Rates, Walker};
-use crate::minimise::{Archive, Random};
+use crate::minimise::{Archive, Random, Score};
+use crate::simd::ones;
 
 /// A move has to pay by this factor, so that rounding cannot make a descent go in circles.
 const MARGIN: f64 = 1.0 + 1e-9;
@@ -19,6 +20,9 @@ pub struct Collector {
     /// Columns whose flip may have come to pay.
     pending: Members,
     opened: [Vec<u32>; 2],
+    /// Room for the columns of long rows that were looked at, as bits, and for those that pay.
+    seen: Vec<u64>,
+    paying: Vec<u32>,
     /// The kicked columns, which the first descent may not flip back.
     held: Vec<u32>,
     /// The flips since the last choice that was accepted.
@@ -31,6 +35,8 @@ impl Collector {
         Self {
             pending: Members::none(walker.width() as usize),
             opened: [Vec::new(), Vec::new()],
+            seen: Vec::new(),
+            paying: vec![0; walker.width() as usize],
             held: Vec::new(),
             trail: Vec::new(),
             rates: Rates { goals: 0.0, faults: 0.0 },
@@ -104,20 +110,7 @@ impl Collector {
     /// Makes the move that pays best until none pays. Drops go before additions.
     fn descend(&mut self, walker: &mut Walker, archive: &mut Option<&mut Archive>) {
         loop {
-            for (rows, matrix) in
-                self.opened.iter_mut().zip([walker.goals.matrix, walker.faults.matrix])
-            {
-                for columns in rows.drain(..).map(|row| matrix.row(row)) {
-                    walker.spend(2 * columns.len());
-                    for &column in columns {
-                        let stake = walker.stake(column);
-                        if self.rates.worth(stake.covered, stake.faults) > stake.cost as i64 as f64
-                        {
-                            self.pending.insert(column);
-                        }
-                    }
-                }
-            }
+            self.note_opened(walker);
             walker.spend(6 * self.pending.list().len());
             let mut best = None;
             for place in (0..self.pending.list().len()).rev() {
@@ -134,6 +127,38 @@ impl Collector {
             let Some((_, column)) = best.filter(|_| self.trail.len() < MOST_FLIPS) else { return };
             self.flip(walker, column, archive);
         }
+    }
+
+    /// Makes pending the columns of newly opened rows that now pay.
+    fn note_opened(&mut self, walker: &mut Walker) {
+        let (rates, paying, mut steps) = (self.rates, self.paying.as_mut_slice(), 0);
+        self.seen.clear();
+        for (rows, tally) in self.opened.iter_mut().zip([&walker.goals, &walker.faults]) {
+            for row in rows.drain(..) {
+                // Every column is written down, and counted only if it pays, which spares a branch.
+                let (columns, mut count) = (tally.matrix.row(row), 0);
+                let mut look = |column: u32| {
+                    let Score { cost, covered, faults } = walker.stake(column);
+                    paying[count] = column;
+                    count += usize::from(rates.worth(covered, faults) > cost as i64 as f64);
+                };
+                if let Some(bits) = tally.long.bits(row) {
+                    // Rows that open together have most of their columns in common.
+                    self.seen.resize(bits.len(), 0);
+                    for (word, (&bits, seen)) in bits.iter().zip(&mut self.seen).enumerate() {
+                        ones(bits & !*seen).for_each(|bit| look((64 * word + bit) as u32));
+                        *seen |= bits;
+                    }
+                } else {
+                    for &column in columns {
+                        look(column);
+                    }
+                }
+                paying[..count].iter().for_each(|&column| self.pending.insert(column));
+                steps += 2 * columns.len();
+            }
+        }
+        walker.spend(steps);
     }
 
     fn flip(&mut self, walker: &mut Walker, column: u32, archive: &mut Option<&mut Archive>) {

@@ -1,6 +1,7 @@
 //! A choice of columns, with what flipping each column would gain or lose kept up to date.
 
 use super::Matrix;
+use super::long_rows::LongRows;
 
 /// A set of small numbers that lists its members, in an order that only its history decides.
 pub struct Members {
@@ -59,7 +60,9 @@ struct Row {
 pub struct Tally<'a> {
     pub matrix: &'a Matrix,
     rows: Vec<Row>,
+    /// Without the weight of open rows that are in `long`.
     stakes: Vec<u64>,
+    pub long: LongRows,
     pub chosen: Members,
     /// The rows that are not covered.
     pub open: Members,
@@ -79,6 +82,7 @@ impl<'a> Tally<'a> {
             matrix,
             rows: weights.iter().map(|&weight| Row { weight, count: 0, owners: 0 }).collect(),
             stakes: matrix.columns.iter().map(gain).collect(),
+            long: LongRows::default(),
             chosen: Members::none(matrix.width()),
             open: Members { list: all.clone(), places: all },
             cost: 0,
@@ -87,10 +91,17 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// The same, but faster on a dense matrix. Its weights can never be raised.
+    pub fn with_fixed_weights(matrix: &'a Matrix, weights: &[u64]) -> Self {
+        let mut tally = Self { long: LongRows::new(matrix, weights), ..Self::new(matrix, weights) };
+        (0..).zip(&mut tally.stakes).for_each(|(column, stake)| *stake -= tally.long.sum(column));
+        tally
+    }
+
     /// The weight that only this column covers if it is chosen, or that it would add if not.
-    #[inline]
+    #[inline(always)]
     pub fn stake(&self, column: u32) -> u64 {
-        self.stakes[column as usize]
+        self.stakes[column as usize] + self.long.sum(column)
     }
 
     /// The stake for each unit of cost. A free column's is huge, but finite.
@@ -109,13 +120,16 @@ impl<'a> Tally<'a> {
     /// Chooses a column, and names each chosen one whose stake fell.
     #[inline]
     pub fn add(&mut self, column: u32, mut cheapened: impl FnMut(u32)) {
+        let stake = self.stake(column);
         let (stakes, rows) = (self.stakes.as_mut_slice(), self.matrix.column(column));
-        let stake = stakes[column as usize];
+        let states = self.rows.as_mut_slice();
         for &number in rows {
-            let row = &mut self.rows[number as usize];
+            let row = &mut states[number as usize];
             if row.count == 0 {
                 let (others, weight) = (self.matrix.row(number), row.weight);
-                others.iter().for_each(|&other| stakes[other as usize] -= weight);
+                if !self.long.apply(number, u16::wrapping_sub) {
+                    others.iter().for_each(|&other| stakes[other as usize] -= weight);
+                }
                 self.steps += others.len() as u64 + 8;
                 self.open.remove(number);
             } else if row.count == 1 {
@@ -137,13 +151,16 @@ impl<'a> Tally<'a> {
     pub fn remove(&mut self, column: u32, mut opened: impl FnMut(u32)) {
         let (stakes, rows) = (self.stakes.as_mut_slice(), self.matrix.column(column));
         let stake = std::mem::take(&mut stakes[column as usize]);
+        let states = self.rows.as_mut_slice();
         for &number in rows {
-            let row = &mut self.rows[number as usize];
+            let row = &mut states[number as usize];
             row.count -= 1;
             row.owners ^= column;
             if row.count == 0 {
                 let (others, weight) = (self.matrix.row(number), row.weight);
-                others.iter().for_each(|&other| stakes[other as usize] += weight);
+                if !self.long.apply(number, u16::wrapping_add) {
+                    others.iter().for_each(|&other| stakes[other as usize] += weight);
+                }
                 self.steps += others.len() as u64 + 8;
                 self.open.insert(number);
                 opened(number);

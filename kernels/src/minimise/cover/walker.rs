@@ -44,7 +44,8 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(problem: &Problem, terrain: &'a Terrain) -> Self {
-        let tally = |matrix: &'a Matrix| Tally::new(matrix, &matrix.weights(problem));
+        let tally =
+            |matrix: &'a Matrix| Tally::with_fixed_weights(matrix, &matrix.weights(problem));
         let mut by_cost = Vec::from_iter(0..terrain.goals.width() as u32);
         by_cost.sort_by_key(|&column| terrain.goals.costs[column as usize]);
         Self { goals: tally(&terrain.goals), faults: tally(&terrain.faults), by_cost }

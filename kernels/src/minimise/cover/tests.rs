@@ -1,0 +1,73 @@
+//! The search's running totals against their definitions.
+
+use super::prize::Collector;
+use super::tally::Tally;
+use super::walker::{Rates, Terrain, Walker};
+use super::{Matrix, Rows};
+use crate::minimise::{Archive, Problem, Random};
+
+/// Has rare and common goals and faults, and some whose weights pass 16 bits alone or together.
+fn problem(tests: usize, random: &mut Random) -> Problem {
+    let mut lists = |count: u32| {
+        let chances = Vec::from_iter((0..count).map(|_| 0.5 / (1 + random.below(20)) as f64));
+        let list = |_| Vec::from_iter((0..count).filter(|&it| random.chance(chances[it as usize])));
+        Vec::from_iter((0..tests).map(list))
+    };
+    let (covers, catches) = (lists(90), lists(12));
+    let mut numbers = |count| {
+        (0..count).map(|at| 1 + random.below([9, 9, 50_000, 90_000][at % 4]) as u64).collect()
+    };
+    Problem::new(numbers(tests), covers, numbers(90), catches, numbers(12)).unwrap()
+}
+
+#[test]
+fn a_stake_is_what_a_flip_would_change() {
+    for tests in [1, 31, 33, 130] {
+        let random = &mut Random::new(tests as u64, 0, 0);
+        let problem = problem(tests, random);
+        let matrix = Matrix::of(&problem, Rows::Goals);
+        let weights = matrix.weights(&problem);
+        for mut tally in [Tally::new, Tally::with_fixed_weights].map(|new| new(&matrix, &weights)) {
+            for _ in 0..60 {
+                match tally.chosen.list().get(random.below(20)) {
+                    Some(&column) => tally.remove(column, |_| {}),
+                    None => match random.below(tests) as u32 {
+                        column if tally.chosen.has(column) => tally.remove(column, |_| {}),
+                        column => tally.add(column, |_| {}),
+                    },
+                }
+                let covered = problem.solution(tally.chosen.list().to_vec()).score.covered;
+                assert_eq!(tally.covered, covered);
+                for column in 0..tests as u32 {
+                    let mut flipped = tally.chosen.list().to_vec();
+                    flipped.retain(|&other| other != column);
+                    flipped.extend((!tally.chosen.has(column)).then_some(column));
+                    let change = problem.solution(flipped).score.covered.abs_diff(covered);
+                    assert_eq!(tally.stake(column), change);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn long_rows_change_no_move_of_prize_collecting() {
+    let problem = problem(150, &mut Random::new(1, 0, 0));
+    let terrain = Terrain::new(&problem, (0..150).collect());
+    let (fast, mut plain) = (Walker::new(&problem, &terrain), Walker::new(&problem, &terrain));
+    assert!((0..90).filter(|&row| fast.goals.long.bits(row).is_some()).count() > 5);
+    for tally in [&mut plain.goals, &mut plain.faults] {
+        *tally = Tally::new(tally.matrix, &tally.matrix.weights(&problem));
+    }
+    let [fast, plain] = [fast, plain].map(|mut walker| {
+        let (mut archive, random) = (Archive::new(), &mut Random::new(2, 0, 0));
+        let mut collector = Collector::new(&walker);
+        for goals in [0.01, 1.0, 100.0] {
+            let rates = Rates { goals, faults: 0.1 };
+            collector.collect(&mut walker, rates, (200, u64::MAX), Some(&mut archive), random);
+        }
+        (archive, walker.chosen().to_vec(), walker.steps())
+    });
+    assert!(plain.0.len() > 10);
+    assert_eq!(fast, plain);
+}
