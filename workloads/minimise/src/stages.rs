@@ -63,5 +63,5 @@ pub fn write(prepared: &Prepared, from: &Archipelago) -> Stage {
 
 /// A problem, its transpose, and the working copies that are made of them.
 pub fn problem_bytes(Size { tests, goals, entries }: Size) -> u64 {
-    BUFFER_BYTES + 24 * entries + 200 * tests + 100 * goals
+    BUFFER_BYTES + 32 * entries + 200 * tests + 100 * goals
 }

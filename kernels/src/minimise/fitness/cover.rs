@@ -3,7 +3,7 @@
 use std::array::{from_fn, from_mut};
 
 use super::matrix::{Line, Matrix};
-use crate::minimise::genomes::{count, has, set};
+use crate::minimise::genomes::{count, has};
 use crate::simd::ones;
 
 /// The fewest rows between two looks at what is still missing.
@@ -30,7 +30,7 @@ pub(super) fn cover(matrix: &Matrix, genome: &[u64], covered: &mut [u64], batch:
         let batch = next_batch(&mut words, batch_rows.min(left), batch);
         match &matrix.packed {
             Some(packed) => add_packed(packed, batch, covered),
-            None => batch.iter().for_each(|&test| add_list(matrix.rows.get(test), covered)),
+            None => batch.iter().for_each(|&test| matrix.spans.add(test, covered)),
         }
         left -= batch.len();
         batch_rows *= 2;
@@ -100,13 +100,6 @@ fn add_lines<const N: usize>(
         }
     }
     *covered = union;
-}
-
-#[inline(always)]
-pub(super) fn add_list(columns: &[u32], covered: &mut [u64]) {
-    for &column in columns {
-        set(covered, column);
-    }
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::reference::keeping_order;
+use super::spans::Spans;
 use crate::minimise::Problem;
 use crate::minimise::genomes::set;
 use crate::minimise::lists::Lists;
@@ -44,6 +45,8 @@ pub(in crate::minimise) struct Matrix {
     /// `lines` for each test, if the rows are packed too.
     pub packed: Option<Vec<Line>>,
     pub lines: usize,
+    /// The rows again if they are not packed, and otherwise none.
+    pub(super) spans: Spans,
     /// The columns that exist, in `8 * lines` words.
     pub all: Vec<u64>,
     /// Each column's weight, which is zero in the gap before `first_fault`.
@@ -82,6 +85,7 @@ impl Matrix {
         let (of_goals, of_faults) = weights.split_at(first_fault);
         Self {
             packed: is_packed.then(|| pack(&rows, lines)),
+            spans: if is_packed { Spans::default() } else { Spans::new(&rows) },
             terms: [terms(of_goals, 0), terms(of_faults, first_fault / 64)],
             rows,
             columns,

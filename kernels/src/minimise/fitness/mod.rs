@@ -5,6 +5,7 @@ mod cpu;
 mod matrix;
 mod redundant;
 mod reference;
+mod spans;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};

@@ -5,9 +5,9 @@
 
 use std::array::from_fn;
 
-use super::cover::add_list;
 use super::matrix::{Line, Matrix};
-use crate::minimise::genomes::{has, members, set};
+use super::spans::Span;
+use crate::minimise::genomes::{members, set};
 
 /// Room to work in, kept from one genome to the next.
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub(super) struct Pruner {
     /// The tests that own something, and where that starts in one of the two below.
     owners: Vec<(u32, usize)>,
     owned_lines: Vec<[u64; 8]>,
-    owned_columns: Vec<u32>,
+    owned_spans: Vec<Span>,
 }
 
 impl Pruner {
@@ -79,15 +79,18 @@ impl Pruner {
 
     #[inline(always)]
     fn prune_sparse(&mut self, matrix: &Matrix, genome: &mut [u64], covered: &mut [u64]) {
-        // Every column is written down, and counted only if it is new: a branch would miss often.
-        self.owned_columns.resize(matrix.weights.len() + 1, 0);
+        // Every span is written down, and counted only if it has news: a branch would miss often.
         let mut end = 0;
         for place in members(&self.places) {
             let (test, start) = (matrix.order[place as usize], end);
-            for &column in matrix.rows.get(test) {
-                self.owned_columns[end] = column;
-                end += usize::from(!has(covered, column));
-                set(covered, column);
+            let spans = matrix.spans.of(test);
+            self.owned_spans.resize(self.owned_spans.len().max(end + spans.len()), Span::default());
+            let owned = self.owned_spans.as_mut_slice();
+            for &Span { word, bits } in spans {
+                let fresh = bits & !covered[word as usize];
+                covered[word as usize] |= bits;
+                owned[end] = Span { word, bits: fresh };
+                end += usize::from(fresh != 0);
             }
             if end > start {
                 self.owners.push((test, start));
@@ -95,9 +98,10 @@ impl Pruner {
         }
         covered.fill(0);
         for &(test, start) in self.owners.iter().rev() {
-            if self.owned_columns[start..end].iter().any(|&column| !has(covered, column)) {
+            let is_missed = |&Span { word, bits }: &Span| bits & !covered[word as usize] != 0;
+            if self.owned_spans[start..end].iter().any(is_missed) {
                 set(genome, test);
-                add_list(matrix.rows.get(test), covered);
+                matrix.spans.add(test, covered);
             }
             end = start;
         }
