@@ -141,6 +141,14 @@ static bool locate(struct access *access) {
     return true;
 }
 
+/* Most accesses find their bytes as they should be, and so need not end a page's sharing. */
+static bool affects_states(const struct access *access) {
+    int shared = shared_state(page_around(access->part.start));
+    if (shared == MIXED) return true;
+    return access->write ? after_device_write((uint8_t)shared) != (uint8_t)shared
+                         : shared & (DEVICE_STALE | DEVICE_UNSET);
+}
+
 void device_access(struct range range, bool write, uintptr_t code) {
     while (range.start < range.end && mode != MUTED) {
         struct access access = {.part = first_part(range),
@@ -150,16 +158,18 @@ void device_access(struct range range, bool write, uintptr_t code) {
         /* The fault that follows is reported as a crash. */
         if (range.start < PAGE || !locate(&access)) return;
         range.start += size_of(access.part);
-        uint8_t *state = states_of(access.part);
-        if ((*state & WATCHED) || access.value != (uint8_t *)access.part.start) {
+        if ((state_at(access.part.start) & WATCHED) || access.value != (uint8_t *)access.part.start) {
             check_region_against_copies(access.part, access.mapping ? access.mapping->id : 0, write,
                                         access.where);
             if (access.mapping && !write)
                 check_pointer_read(access.mapping, access.part, access.where);
         }
-        if (!write) check_read(&access, state);
-        for (size_t i = 0; write && i < size_of(access.part); i++)
-            state[i] = (uint8_t)after_device_write(state[i]);
+        if (affects_states(&access)) {
+            uint8_t *state = states_of(access.part);
+            if (!write) check_read(&access, state);
+            for (size_t i = 0; write && i < size_of(access.part); i++)
+                state[i] = (uint8_t)after_device_write(state[i]);
+        }
         check_races(&access);
     }
 }

@@ -46,31 +46,36 @@ INLINE bool pass_write(struct cell *cell, uintptr_t code) {
 }
 
 /* Whether an aligned access of the device, to `count` cells of a page, is plainly right. */
-INLINE bool pass(uint8_t *page_states, struct cell *cells, uintptr_t at, size_t size, size_t count,
-                 bool write, uintptr_t code) {
-    uint64_t states = states_at(page_states, at, size);
+INLINE bool pass(const struct shortcut *page, uintptr_t at, size_t size, size_t count, bool write,
+                 uintptr_t code) {
+    uint64_t states = states_at(page->state, at, size);
     uint8_t wrong = write ? WATCHED : WATCHED | DEVICE_STALE | DEVICE_UNSET;
     if ((states & each(RESIDENT | wrong, size)) != each(RESIDENT, size)) return false;
-    struct cell *cell = cells + at % PAGE / size * count;
+    uint64_t written = after_device_write(states);
+    bool changes = write && written != states;
+    if (changes && !page->own_state) return false;
+    struct cell *cell = page->cells + at % PAGE / size * count;
     for (size_t i = 0; i < count; i++)
         if (!(write ? pass_write(cell + i, code) : pass_read(cell + i, states, code))) return false;
-    uint64_t written = after_device_write(states);
-    if (write && written != states) memcpy(page_states + at % PAGE, &written, size);
+    if (changes) memcpy(page->own_state + at % PAGE, &written, size);
     return true;
 }
 
 /* For a page that has no shortcut yet, or that holds smaller values too. */
 __attribute__((noinline)) static void on_other_page(uintptr_t at, size_t size, bool write,
                                                     uintptr_t code) {
-    struct page *page = mode == ON_DEVICE && at % size == 0 ? page_find(at) : NULL;
+    struct page *page = mode == ON_DEVICE && !(at & (size - 1)) ? page_find(at) : NULL;
     size_t count = page && page->cells ? size >> page->shift : 0;
-    if (count == 1)
-        *shortcut_of(at) = (struct shortcut){shortcut_key(at, size), page->cells, page->state};
-    bool passed = count && (size == 8   ? pass(page->state, page->cells, at, 8, count, write, code)
-                            : size == 4 ? pass(page->state, page->cells, at, 4, count, write, code)
-                                        : size == 2 && pass(page->state, page->cells, at, 2, count,
-                                                            write, code));
-    if (!passed) device_access((struct range){at, at + size}, write, code);
+    if (count) {
+        struct shortcut found = {shortcut_key(at, size), page->cells, page->state,
+                                 page->state == page->own_state ? page->own_state : NULL};
+        if (count == 1) *shortcut_of(at) = found;
+        if (size == 8   ? pass(&found, at, 8, count, write, code)
+            : size == 4 ? pass(&found, at, 4, count, write, code)
+                        : size == 2 && pass(&found, at, 2, count, write, code))
+            return;
+    }
+    device_access((struct range){at, at + size}, write, code);
 }
 
 INLINE void on_access(uintptr_t at, size_t size, bool write, uintptr_t code) {
@@ -88,7 +93,7 @@ INLINE void on_access(uintptr_t at, size_t size, bool write, uintptr_t code) {
     const struct shortcut *shortcut = shortcut_of(at);
     if (mode != ON_DEVICE || shortcut->key != shortcut_key(at, size))
         on_other_page(at, size, write, code);
-    else if (!pass(shortcut->state, shortcut->cells, at, size, 1, write, code))
+    else if (!pass(shortcut, at, size, 1, write, code))
         device_access(range, write, code);
 }
 

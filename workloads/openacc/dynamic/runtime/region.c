@@ -26,6 +26,7 @@ static uint64_t iterations_before;
 void make_resident(struct mapping *mapping, uintptr_t at) {
     struct range part = common(mapping->host, page_around(at));
     reconcile(mapping, part);
+    share_states(part);
     change_states(part, 0, RESIDENT);
     const uint8_t *device = device_side(mapping, part.start);
     /* Constants may be in read-only memory. */
@@ -36,8 +37,10 @@ void make_resident(struct mapping *mapping, uintptr_t at) {
     PUSH(swaps, (struct swap){part, mapping, 0});
     if (size_of(part) < PAGE || mapping->only_read_by != region.directive->id) return;
     uint8_t any = 0;
-    const uint8_t *state = states_of(part);
-    for (size_t i = 0; i < PAGE; i++) any |= state[i];
+    const uint8_t *state = page_find(at)->state;
+    if (shared_state(part) != MIXED) any = *state;
+    else
+        for (size_t i = 0; i < PAGE; i++) any |= state[i];
     if (!(any & (DEVICE_STALE | DEVICE_UNSET | WATCHED))) *entry_of(at) |= FREE_TO_READ;
 }
 
@@ -48,16 +51,25 @@ void borrow(struct range part) {
     PUSH(swaps, (struct swap){part, NULL, before});
 }
 
+/* No hook sees a struct that a call returns, or what a library writes. */
+static void mark_changes(struct range part, const uint8_t *before) {
+    share_states(part);
+    int shared = shared_state(part);
+    if (shared != MIXED && after_device_write((uint8_t)shared) == (uint8_t)shared) return;
+    const uint8_t *after = (const uint8_t *)part.start;
+    uint8_t *state = states_of(part);
+    for (size_t i = 0, size = size_of(part); i < size; i++)
+        state[i] = after[i] == before[i] ? state[i] : (uint8_t)after_device_write(state[i]);
+}
+
 static void swap_out(struct swap swap) {
     uint8_t *host = (uint8_t *)swap.part.start;
     size_t size = size_of(swap.part);
     if (swap.mapping) {
-        uint8_t *device = device_side(swap.mapping, swap.part.start), *state = states_of(swap.part);
+        uint8_t *device = device_side(swap.mapping, swap.part.start);
         const uint8_t *seen = seen_side(swap.mapping, swap.part.start);
         if (memcmp(host, device, size)) {
-            /* No hook sees a struct that a call returns, or what a library writes. */
-            for (size_t i = 0; i < size; i++)
-                state[i] = host[i] == device[i] ? state[i] : (uint8_t)after_device_write(state[i]);
+            mark_changes(swap.part, device);
             memcpy(device, host, size);
         }
         if (memcmp(host, seen, size)) memcpy(host, seen, size);

@@ -6,6 +6,18 @@ uintptr_t *page_tables[1 << TABLE_BITS];
 
 struct shortcut shortcuts[SHORTCUTS];
 
+/* A constant page in which every byte has this state. */
+static const uint8_t *all_in(uint8_t state) {
+    static uint8_t pages[256][STATE_BYTES];
+    if (pages[state][0] != state) memset(pages[state], state, PAGE);
+    return pages[state];
+}
+
+static void set_states(struct page *page, uintptr_t at, const uint8_t *states) {
+    __atomic_store_n(&page->state, states, __ATOMIC_RELEASE);
+    shortcut_of(at)->key = 0;
+}
+
 static struct page *page_at(uintptr_t at) {
     struct page *page = page_find(at);
     if (page) return page;
@@ -14,12 +26,31 @@ static struct page *page_at(uintptr_t at) {
     if (!*table) *table = allocate(sizeof **table << TABLE_BITS);
     page = allocate(sizeof *page);
     page->shift = NO_CELLS;
+    page->state = all_in(0);
     /* Other host threads look pages up without the lock. */
     __atomic_store_n(entry_of(at), (uintptr_t)page, __ATOMIC_RELEASE);
     return page;
 }
 
-uint8_t *states_of(struct range part) { return page_at(part.start)->state + part.start % PAGE; }
+uint8_t *states_of(struct range part) {
+    struct page *page = page_at(part.start);
+    if (page->state != page->own_state)
+        set_states(page, part.start, memset(page->own_state, page->state[0], PAGE));
+    return page->own_state + part.start % PAGE;
+}
+
+int shared_state(struct range part) {
+    if (size_of(part) < PAGE) return MIXED;
+    const struct page *page = page_at(part.start);
+    return page->state == page->own_state ? MIXED : page->state[0];
+}
+
+void share_states(struct range part) {
+    if (size_of(part) < PAGE || shared_state(part) != MIXED) return;
+    struct page *page = page_at(part.start);
+    if (memcmp(page->state, page->state + 1, PAGE - 1) == 0)
+        set_states(page, part.start, all_in(page->state[0]));
+}
 
 struct cell *cells_of(struct range part, size_t *count) {
     struct page *page = page_at(part.start);
@@ -40,6 +71,11 @@ struct cell *cells_of(struct range part, size_t *count) {
 void change_states(struct range range, uint8_t clear, uint8_t set) {
     EACH_PART(part, range) {
         if (!set && !page_find(part.start)) continue;
+        int shared = shared_state(part);
+        if (shared != MIXED) {
+            set_states(page_at(part.start), part.start, all_in((shared & ~clear) | set));
+            continue;
+        }
         uint8_t *state = states_of(part);
         for (size_t i = 0, size = size_of(part); i < size; i++)
             state[i] = (state[i] & ~clear) | set;

@@ -52,12 +52,17 @@ struct cell {
 
 enum { PAGE_BITS = 12, PAGE = 1 << PAGE_BITS, TABLE_BITS = 18, NO_CELLS = 64 };
 
+/* An unaligned access may look past the end. */
+enum { STATE_BYTES = PAGE + 8 };
+
 struct page {
     /* One for each 1 << shift bytes, which is the smallest access that the device has made. */
     struct cell *cells;
     size_t shift;
-    /* An unaligned access may look past the end. */
-    uint8_t state[PAGE + 8];
+    /* `own_state`, or one of the constant pages that all those in a single state share. Such a
+       page changes state in one step, and its accesses find their states in the cache. */
+    const uint8_t *state;
+    uint8_t own_state[STATE_BYTES];
 };
 
 /* An entry is a page's address, and this bit while any read of the page by the device is right
@@ -82,10 +87,12 @@ struct shortcut {
     /* The page's address plus 16 times the size of its cells' bytes, or 0. */
     uintptr_t key;
     struct cell *cells;
-    uint8_t *state;
+    const uint8_t *state;
+    /* The same, or null if the page shares its states. */
+    uint8_t *own_state;
 } __attribute__((aligned(32)));
 
-enum { SHORTCUTS = 1024 };
+enum { SHORTCUTS = 4096 };
 extern struct shortcut shortcuts[SHORTCUTS];
 
 static inline struct shortcut *shortcut_of(uintptr_t at) {
@@ -117,6 +124,11 @@ static inline struct range first_part(struct range range) {
 
 /* The states of a part, which are made if need be. */
 uint8_t *states_of(struct range part);
+/* The one state of a whole page that shares its states, or else MIXED. */
+enum { MIXED = -1 };
+int shared_state(struct range part);
+/* Lets a whole page share its states if they are alike. It voids what `states_of` returned. */
+void share_states(struct range part);
 /* The cells of a part, made fine enough that none holds other bytes too. */
 struct cell *cells_of(struct range part, size_t *count);
 void change_states(struct range range, uint8_t clear, uint8_t set);
