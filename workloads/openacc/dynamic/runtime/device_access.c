@@ -158,7 +158,8 @@ void device_access(struct range range, bool write, uintptr_t code) {
         /* The fault that follows is reported as a crash. */
         if (range.start < PAGE || !locate(&access)) return;
         range.start += size_of(access.part);
-        if ((state_at(access.part.start) & WATCHED) || access.value != (uint8_t *)access.part.start) {
+        if ((state_at(access.part.start) & WATCHED) ||
+            access.value != (uint8_t *)access.part.start) {
             check_region_against_copies(access.part, access.mapping ? access.mapping->id : 0, write,
                                         access.where);
             if (access.mapping && !write)

@@ -49,27 +49,40 @@ INLINE bool pass_write(struct cell *cell, uintptr_t code) {
 INLINE bool pass(const struct shortcut *page, uintptr_t at, size_t size, size_t count, bool write,
                  uintptr_t code) {
     uint64_t states = states_at(page->state, at, size);
-    uint8_t wrong = write ? WATCHED : WATCHED | DEVICE_STALE | DEVICE_UNSET;
-    if ((states & each(RESIDENT | wrong, size)) != each(RESIDENT, size)) return false;
-    uint64_t written = after_device_write(states);
-    bool changes = write && written != states;
-    if (changes && !page->own_state) return false;
+    const uint8_t flawed = WATCHED | DEVICE_STALE | DEVICE_UNSET;
+    const uint8_t usual = write ? RESIDENT | HOST_STALE : RESIDENT;
+    bool unusual = (states & each(usual | flawed, size)) != each(usual, size);
+    /* A first write is the only such access that may still be right. */
+    if (__builtin_expect(unusual, false)) {
+        if (!write || (states & each(RESIDENT | WATCHED, size)) != each(RESIDENT, size))
+            return false;
+        if (after_device_write(states) == states) unusual = false;
+        else if (!page->own_state) return false;
+    }
     struct cell *cell = page->cells + at % PAGE / size * count;
     for (size_t i = 0; i < count; i++)
         if (!(write ? pass_write(cell + i, code) : pass_read(cell + i, states, code))) return false;
-    if (changes) memcpy(page->own_state + at % PAGE, &written, size);
+    if (unusual) {
+        uint64_t written = after_device_write(states);
+        memcpy(page->own_state + at % PAGE, &written, size);
+    }
     return true;
 }
 
 /* For a page that has no shortcut yet, or that holds smaller values too. */
 __attribute__((noinline)) static void on_other_page(uintptr_t at, size_t size, bool write,
                                                     uintptr_t code) {
-    struct page *page = mode == ON_DEVICE && !(at & (size - 1)) ? page_find(at) : NULL;
-    size_t count = page && page->cells ? size >> page->shift : 0;
+    struct page *page = page_find(at);
+    if (page && page->free_to_read && !write) {
+        shortcut_of(at)->key = free_key(at);
+        return;
+    }
+    bool plain = page && page->cells && mode == ON_DEVICE && !(at & (size - 1));
+    size_t count = plain ? size >> page->shift : 0;
     if (count) {
         struct shortcut found = {shortcut_key(at, size), page->cells, page->state,
                                  page->state == page->own_state ? page->own_state : NULL};
-        if (count == 1) *shortcut_of(at) = found;
+        if (count == 1 && !page->free_to_read) *shortcut_of(at) = found;
         if (size == 8   ? pass(&found, at, 8, count, write, code)
             : size == 4 ? pass(&found, at, 4, count, write, code)
                         : size == 2 && pass(&found, at, 2, count, write, code))
@@ -78,29 +91,39 @@ __attribute__((noinline)) static void on_other_page(uintptr_t at, size_t size, b
     device_access((struct range){at, at + size}, write, code);
 }
 
-INLINE void on_access(uintptr_t at, size_t size, bool write, uintptr_t code) {
-    struct range range = {at, at + size};
-    if (mode == ON_HOST) {
+/* These take what the hooks have at hand, so that those save no registers. */
+__attribute__((noinline)) static void check_on_host(uintptr_t at, size_t size, bool write,
+                                                    uintptr_t code) {
+    host_access((struct range){at, at + size}, write, code);
+}
+__attribute__((noinline)) static void check_on_device(uintptr_t at, size_t size, bool write,
+                                                      uintptr_t code) {
+    device_access((struct range){at, at + size}, write, code);
+}
+
+/* Inlined, so CALLER is the hook's own caller. */
+INLINE void on_access(uintptr_t at, size_t size, bool write) {
+    if (__builtin_expect(mode == ON_DEVICE, true)) {
+        const struct shortcut *shortcut = shortcut_of(at);
+        if (!write && shortcut->key == free_key(at)) return;
+        if (shortcut->key != shortcut_key(at, size)) on_other_page(at, size, write, CALLER);
+        else if (!pass(shortcut, at, size, 1, write, CALLER))
+            check_on_device(at, size, write, CALLER);
+    } else if (mode == ON_HOST) {
         const struct page *page = page_find(at);
         uint64_t states = page ? states_at(page->state, at, size) : 0;
         if ((states & EACH_BYTE(HOST_STALE | HOST_UNSET | RESIDENT | PENDING | WATCHED)) ||
             (write && after_host_write(states) != states))
-            host_access(range, write, code);
-        return;
+            check_on_host(at, size, write, CALLER);
+    } else {
+        on_other_page(at, size, write, CALLER);
     }
-    const uintptr_t *entry = write ? NULL : entry_of(at);
-    if (entry && (*entry & FREE_TO_READ)) return;
-    const struct shortcut *shortcut = shortcut_of(at);
-    if (mode != ON_DEVICE || shortcut->key != shortcut_key(at, size))
-        on_other_page(at, size, write, code);
-    else if (!pass(shortcut, at, size, 1, write, code))
-        device_access(range, write, code);
 }
 
-#define HOOK(name, size, write)                                           \
-    EXPORT void __tsan_##name(void *at) {                                 \
-        for (size_t done = 0; done < size; done += 8)                     \
-            on_access((uintptr_t)at + done, MIN(size, 8), write, CALLER); \
+#define HOOK(name, size, write)                                   \
+    EXPORT void __tsan_##name(void *at) {                         \
+        for (size_t done = 0; done < size; done += 8)             \
+            on_access((uintptr_t)at + done, MIN(size, 8), write); \
     }
 
 #define HOOKS(size)                                                                              \
@@ -121,11 +144,9 @@ EXPORT void __tsan_read_range(void *at, size_t size) {
 EXPORT void __tsan_write_range(void *at, size_t size) {
     any_access(range_of(at, size), true, CALLER);
 }
-EXPORT void __tsan_vptr_read(void **at) { on_access((uintptr_t)at, 8, false, CALLER); }
+EXPORT void __tsan_vptr_read(void **at) { on_access((uintptr_t)at, 8, false); }
 
-EXPORT void __tsan_vptr_update(void **at, void *value) {
-    on_access((uintptr_t)at, 8, true, CALLER);
-}
+EXPORT void __tsan_vptr_update(void **at, void *value) { on_access((uintptr_t)at, 8, true); }
 
 /* The run-time starts when it is loaded, which is earlier. */
 EXPORT void __tsan_init(void) {}

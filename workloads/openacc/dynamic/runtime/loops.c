@@ -72,14 +72,18 @@ int skerry_loop(const char *site, int flags) {
     return loop_count - 1;
 }
 
+__attribute__((noinline)) static void keep_trip_start(void) {
+    if (trip_starts.count < MOST_TRIPS_KEPT) PUSH(trip_starts, now);
+}
+
 /* What only some iterations need, kept apart so that the others stay short. */
 __attribute__((noinline)) static void begin_iteration(struct loop *loop) {
     judge_double_write();
     loop->iteration = tick();
     if (loop->trips == 1 || !(loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO))) loop->start = now;
     find_calm();
-    if (loop->splits_gangs && trip_starts.count < MOST_TRIPS_KEPT) PUSH(trip_starts, now);
-    loop->plain = !loop->splits_gangs && (loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO));
+    if (loop->splits_gangs) keep_trip_start();
+    loop->plain = loop->flags & (SKERRY_INDEPENDENT | SKERRY_AUTO);
     for (size_t i = loop->first_local; i < region.locals.count; i++) {
         if (!(region.locals.at[i].flags & SKERRY_EACH_ITERATION)) continue;
         renew_local(&region.locals.at[i]);
@@ -92,8 +96,12 @@ void skerry_iteration(int index) {
     struct loop *loop = &loops[index];
     totals.iterations++;
     loop->trips++;
-    if (loop->plain && !double_write_open && now < (stamp)-TICK) loop->iteration = now += TICK;
-    else begin_iteration(loop);
+    if (!loop->plain || double_write_open || now >= (stamp)-TICK) {
+        begin_iteration(loop);
+        return;
+    }
+    loop->iteration = now += TICK;
+    if (loop->splits_gangs) keep_trip_start();
 }
 
 void skerry_loop_end(int *index) {

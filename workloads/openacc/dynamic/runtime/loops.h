@@ -17,7 +17,7 @@ struct loop {
     uint64_t trips;
     size_t first_local;
     bool splits_gangs;
-    /* Whether its next iteration needs only a tick. */
+    /* Whether its next iteration needs only a tick, and a note of its time. */
     bool plain;
 };
 

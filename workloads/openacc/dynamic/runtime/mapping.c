@@ -113,6 +113,10 @@ static bool settle(struct mapping *mapping) {
 
     reconcile(mapping, mapping->host);
     EACH_PART(part, mapping->host) {
+        if (state_without(part, HOST_STALE | HOST_UNSET) != MIXED) {
+            change_states(part, (uint8_t)~PENDING, 0);
+            continue;
+        }
         const uint8_t *host = (const uint8_t *)part.start;
         const uint8_t *device = device_side(mapping, part.start);
         uint8_t *state = states_of(part);

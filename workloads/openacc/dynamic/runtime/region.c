@@ -41,7 +41,7 @@ void make_resident(struct mapping *mapping, uintptr_t at) {
     if (shared_state(part) != MIXED) any = *state;
     else
         for (size_t i = 0; i < PAGE; i++) any |= state[i];
-    if (!(any & (DEVICE_STALE | DEVICE_UNSET | WATCHED))) *entry_of(at) |= FREE_TO_READ;
+    if (!(any & (DEVICE_STALE | DEVICE_UNSET | WATCHED))) set_free_to_read(at, true);
 }
 
 void borrow(struct range part) {
@@ -74,7 +74,7 @@ static void swap_out(struct swap swap) {
         }
         if (memcmp(host, seen, size)) memcpy(host, seen, size);
     }
-    *entry_of(swap.part.start) &= ~(uintptr_t)FREE_TO_READ;
+    set_free_to_read(swap.part.start, false);
     change_states(swap.part, RESIDENT | WATCHED, swap.before);
 }
 

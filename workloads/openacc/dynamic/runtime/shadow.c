@@ -2,7 +2,7 @@
 
 #include "shadow.h"
 
-uintptr_t *page_tables[1 << TABLE_BITS];
+struct page **page_tables[1 << TABLE_BITS];
 
 struct shortcut shortcuts[SHORTCUTS];
 
@@ -22,13 +22,13 @@ static struct page *page_at(uintptr_t at) {
     struct page *page = page_find(at);
     if (page) return page;
     const uintptr_t mask = (1 << TABLE_BITS) - 1;
-    uintptr_t **table = &page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
+    struct page ***table = &page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
     if (!*table) *table = allocate(sizeof **table << TABLE_BITS);
     page = allocate(sizeof *page);
     page->shift = NO_CELLS;
     page->state = all_in(0);
     /* Other host threads look pages up without the lock. */
-    __atomic_store_n(entry_of(at), (uintptr_t)page, __ATOMIC_RELEASE);
+    __atomic_store_n(&(*table)[at >> PAGE_BITS & mask], page, __ATOMIC_RELEASE);
     return page;
 }
 
@@ -52,9 +52,20 @@ void share_states(struct range part) {
         set_states(page, part.start, all_in(page->state[0]));
 }
 
+int state_without(struct range part, uint8_t bits) {
+    share_states(part);
+    int shared = shared_state(part);
+    return shared == MIXED || (shared & bits) ? MIXED : shared;
+}
+
+void set_free_to_read(uintptr_t at, bool free_to_read) {
+    page_at(at)->free_to_read = free_to_read;
+    shortcut_of(at)->key = 0;
+}
+
 struct cell *cells_of(struct range part, size_t *count) {
     struct page *page = page_at(part.start);
-    size_t shift = (size_t)__builtin_ctzl(part.start | part.end | 8);
+    unsigned shift = (unsigned)__builtin_ctzl(part.start | part.end | 8);
     if (shift < page->shift) {
         struct cell *finer = allocate((PAGE >> shift) * sizeof *finer);
         for (size_t i = 0; page->cells && i < (size_t)PAGE >> shift; i++)

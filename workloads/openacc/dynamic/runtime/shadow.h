@@ -58,33 +58,27 @@ enum { STATE_BYTES = PAGE + 8 };
 struct page {
     /* One for each 1 << shift bytes, which is the smallest access that the device has made. */
     struct cell *cells;
-    size_t shift;
+    unsigned shift;
+    /* Set while any read by the device is right, and need not be remembered. */
+    bool free_to_read;
     /* `own_state`, or one of the constant pages that all those in a single state share. Such a
        page changes state in one step, and its accesses find their states in the cache. */
     const uint8_t *state;
     uint8_t own_state[STATE_BYTES];
 };
 
-/* An entry is a page's address, and this bit while any read of the page by the device is right
-   and need not be remembered. Most reads then touch no other shadow. */
-enum { FREE_TO_READ = 1 };
-extern uintptr_t *page_tables[1 << TABLE_BITS];
-
-static inline uintptr_t *entry_of(uintptr_t at) {
-    const uintptr_t mask = (1 << TABLE_BITS) - 1;
-    uintptr_t *table = page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
-    return table ? &table[at >> PAGE_BITS & mask] : NULL;
-}
+extern struct page **page_tables[1 << TABLE_BITS];
 
 static inline struct page *page_find(uintptr_t at) {
-    const uintptr_t *entry = entry_of(at);
-    return entry ? (struct page *)(*entry & ~(uintptr_t)FREE_TO_READ) : NULL;
+    const uintptr_t mask = (1 << TABLE_BITS) - 1;
+    struct page **table = page_tables[at >> (PAGE_BITS + TABLE_BITS) & mask];
+    return table ? table[at >> PAGE_BITS & mask] : NULL;
 }
 
 /* The pages that the device has used lately. A hook is as slow as its chain of dependent loads is
    long, and this halves the chain. */
 struct shortcut {
-    /* The page's address plus 16 times the size of its cells' bytes, or 0. */
+    /* A `shortcut_key`, a `free_key` or 0. */
     uintptr_t key;
     struct cell *cells;
     const uint8_t *state;
@@ -103,6 +97,9 @@ static inline struct shortcut *shortcut_of(uintptr_t at) {
 static inline uintptr_t shortcut_key(uintptr_t at, size_t size) {
     return (at & ~(PAGE - size)) + 16 * size;
 }
+
+/* For a page that is free to read, which needs nothing more of its shortcut. */
+static inline uintptr_t free_key(uintptr_t at) { return at | (PAGE - 1); }
 
 static inline uint8_t state_at(uintptr_t at) {
     struct page *page = page_find(at);
@@ -129,6 +126,9 @@ enum { MIXED = -1 };
 int shared_state(struct range part);
 /* Lets a whole page share its states if they are alike. It voids what `states_of` returned. */
 void share_states(struct range part);
+/* The one state of a whole page that has none of these bits, or else MIXED. It voids that too. */
+int state_without(struct range part, uint8_t bits);
+void set_free_to_read(uintptr_t at, bool free_to_read);
 /* The cells of a part, made fine enough that none holds other bytes too. */
 struct cell *cells_of(struct range part, size_t *count);
 void change_states(struct range range, uint8_t clear, uint8_t set);

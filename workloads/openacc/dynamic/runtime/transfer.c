@@ -19,7 +19,13 @@ void copy_to_device(struct mapping *mapping, struct range range, const struct la
     reconcile(mapping, range);
     EACH_PART(part, range) {
         const uint8_t *host = (const uint8_t *)part.start;
-        uint8_t *device = device_side(mapping, part.start), *state = states_of(part);
+        uint8_t *device = device_side(mapping, part.start);
+        if (state_without(part, HOST_STALE | HOST_UNSET) != MIXED) {
+            memcpy(device, host, PAGE);
+            change_states(part, DEVICE_STALE | DEVICE_UNSET, 0);
+            continue;
+        }
+        uint8_t *state = states_of(part);
         for (size_t i = 0, size = size_of(part); i < size; i++) {
             uint8_t old = state[i];
             bool outdated = (old & HOST_STALE) && (fresh || host[i] != device[i]);
@@ -43,10 +49,22 @@ void copy_to_host(struct mapping *mapping, struct range range, const struct labe
     bool lost = false;
     reconcile(mapping, range);
     EACH_PART(part, range) {
-        uint8_t *host = (uint8_t *)part.start, *state = states_of(part);
+        uint8_t *host = (uint8_t *)part.start;
         const uint8_t *device = device_side(mapping, part.start);
         size_t size = size_of(part);
-        uint8_t any = 0;
+        int whole = state_without(part, DEVICE_STALE | DEVICE_UNSET | HOST_UNSET);
+        if (whole != MIXED) {
+            bool same = memcmp(host, device, size) == 0;
+            if (whole & HOST_STALE) {
+                if (!same) memcpy(host, device, size);
+                memcpy(seen_side(mapping, part.start), device, size);
+                change_states(part, HOST_STALE, 0);
+                written = (struct range){written.end ? written.start : part.start, part.end};
+                continue;
+            }
+            if (same) continue;
+        }
+        uint8_t any = 0, *state = states_of(part);
         for (size_t i = 0; i < size; i++) any |= state[i];
         /* Constants may be in read-only memory. */
         if (!(any & (LOST | DEVICE_UNSET | HOST_UNSET)) && memcmp(host, device, size) == 0)
