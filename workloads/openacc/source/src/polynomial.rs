@@ -1,7 +1,5 @@
 //! Sums of products of variables, so that `n * n` can be compared with `n`.
 
-use std::collections::BTreeMap;
-
 use crate::VariableId;
 
 /// Past this many terms, or factors in a term, arithmetic gives up, as it does on overflow.
@@ -10,8 +8,8 @@ const LIMIT: usize = 16;
 /// Equal polynomials compare equal: `(n - 1) + 1` is `n`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Polynomial {
-    /// From sorted factors to a coefficient that is not 0.
-    terms: BTreeMap<Vec<VariableId>, i128>,
+    /// Sorted factors and a coefficient that is not 0, in the order of the factors.
+    terms: Vec<(Vec<VariableId>, i128)>,
 }
 
 impl From<i128> for Polynomial {
@@ -22,19 +20,21 @@ impl From<i128> for Polynomial {
 
 impl From<VariableId> for Polynomial {
     fn from(id: VariableId) -> Self {
-        Self { terms: BTreeMap::from([(vec![id], 1)]) }
+        Self { terms: vec![(vec![id], 1)] }
     }
 }
 
 impl Polynomial {
     fn sum(terms: impl IntoIterator<Item = Option<(Vec<VariableId>, i128)>>) -> Option<Self> {
-        let mut sum = BTreeMap::new();
+        let mut sum = Vec::<(Vec<VariableId>, i128)>::new();
         for term in terms {
             let (factors, coefficient) = term.filter(|(factors, _)| factors.len() <= LIMIT)?;
-            let total: &mut i128 = sum.entry(factors).or_default();
-            *total = total.checked_add(coefficient)?;
+            match sum.binary_search_by(|(held, _)| held.cmp(&factors)) {
+                Ok(at) => sum[at].1 = sum[at].1.checked_add(coefficient)?,
+                Err(at) => sum.insert(at, (factors, coefficient)),
+            }
         }
-        sum.retain(|_, coefficient| *coefficient != 0);
+        sum.retain(|(_, coefficient)| *coefficient != 0);
         (sum.len() <= LIMIT).then_some(Self { terms: sum })
     }
 
@@ -45,21 +45,25 @@ impl Polynomial {
 
     /// With repeats.
     pub fn variables(&self) -> impl Iterator<Item = VariableId> {
-        self.terms.keys().flatten().copied()
+        self.terms.iter().flat_map(|(factors, _)| factors).copied()
     }
 
     /// Its value, if it has no variables.
     pub fn constant(&self) -> Option<i128> {
-        self.variables().next().is_none().then(|| self.terms.values().sum())
+        self.variables().next().is_none().then(|| self.constant_term())
+    }
+
+    fn constant_term(&self) -> i128 {
+        self.terms().next().filter(|(factors, _)| factors.is_empty()).map_or(0, |(_, value)| value)
     }
 
     pub fn plus(&self, other: &Self) -> Option<Self> {
-        Self::sum(self.terms.clone().into_iter().chain(other.terms.clone()).map(Some))
+        Self::sum(self.terms.iter().chain(&other.terms).cloned().map(Some))
     }
 
     pub fn minus(&self, other: &Self) -> Option<Self> {
         let negated = other.terms().map(|(factors, by)| Some((factors.into(), by.checked_neg()?)));
-        Self::sum(self.terms.clone().into_iter().map(Some).chain(negated))
+        Self::sum(self.terms.iter().cloned().map(Some).chain(negated))
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {
@@ -86,11 +90,12 @@ impl Polynomial {
         for (factors, coefficient) in self.terms() {
             let others: Vec<_> = factors.iter().copied().filter(|factor| *factor != id).collect();
             match factors.len() - others.len() {
-                0 => rest.terms.insert(others, coefficient),
-                1 => slope.terms.insert(others, coefficient),
+                0 => rest.terms.push((others, coefficient)),
+                1 => slope.terms.push((others, coefficient)),
                 _ => return None,
-            };
+            }
         }
+        slope.terms.sort();
         Some((slope, rest))
     }
 
@@ -117,7 +122,7 @@ impl Polynomial {
         }
         let shifted = self.substitute(|id| Self::from(id).plus(&floor.into()))?;
         let rises = shifted.terms().all(|(factors, by)| factors.is_empty() || by > 0);
-        rises.then(|| shifted.terms.get([].as_slice()).copied().unwrap_or(0))
+        rises.then(|| shifted.constant_term())
     }
 }
 
