@@ -19,7 +19,7 @@ use crate::{CheckError, FileReport, unchecked};
 
 /// The parser and the rules recurse as deeply as the program nests.
 pub const STACK_BYTES: usize = 64 << 20;
-const DEVICE_MEMORY_RULE: &str = "device-memory";
+pub const DEVICE_MEMORY_RULE: &str = "device-memory";
 
 /// What the files of one build share.
 pub struct Bench<'a> {

@@ -12,7 +12,7 @@ mod text;
 pub use allow::{UNKNOWN_RULE, nearest_rule, unknown_rules};
 pub use finding::{Finding, Note, Phase, Place, Severity};
 pub use json::json;
-pub use merge::Findings;
+pub use merge::{Findings, rules_named_in_merging};
 pub use rule::{NOT_CHECKED, Rule};
 pub use sarif::sarif;
 pub use sources::Sources;

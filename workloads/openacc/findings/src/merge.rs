@@ -32,6 +32,18 @@ const CAUSES: &[(&[&str], &[&str])] = &[
     (&["watchdog"], &["endless-loop"]),
 ];
 
+/// The two halves of a missing wait.
+const OF_QUEUES: [&str; 2] = ["missing-wait", "queue-race"];
+/// A run names data as it was mapped, which may be by another pointer, or as `this`.
+const MAY_RENAME: [&str; 3] = ["read-write-race", "write-write-race", "outside-section"];
+
+/// The rules that merging treats specially. They are defined in other crates, so only a test that
+/// sees those can tell that each exists.
+pub fn rules_named_in_merging() -> impl Iterator<Item = &'static str> {
+    let related = CAUSES.iter().flat_map(|&(effects, causes)| effects.iter().chain(causes));
+    related.copied().chain(OF_QUEUES).chain(MAY_RENAME)
+}
+
 /// One finding for each rule and line, in the order of files, lines and rules.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Findings {
@@ -129,15 +141,13 @@ fn join_causes(mut all: Vec<(Finding, bool)>) -> Vec<(Finding, bool)> {
 /// Where a finding may meet its other half. Reading puts a missing wait at a directive and a run at
 /// an access, but both point to the work that is not waited for.
 fn places(finding: &Finding) -> impl Iterator<Item = &Place> {
-    let of_queues = matches!(finding.rule.as_str(), "missing-wait" | "queue-race");
+    let of_queues = OF_QUEUES.contains(&finding.rule.as_str());
     let notes = finding.notes.iter().filter(move |_| of_queues).map(|note| &note.place);
     [&finding.place].into_iter().chain(notes)
 }
 
 fn explains(cause: &Finding, effect: &Finding) -> bool {
-    // A run names data as it was mapped, which may be by another pointer, or as `this`.
-    let renamed = cause.place == effect.place
-        && (effect.rule.ends_with("-write-race") || effect.rule == "outside-section");
+    let renamed = cause.place == effect.place && MAY_RENAME.contains(&effect.rule.as_str());
     let one_variable = renamed
         || cause.variable == effect.variable
         || cause.variable.is_none()

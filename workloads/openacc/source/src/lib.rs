@@ -1,6 +1,7 @@
 //! Reads preprocessed C and C++ into a tree in which names are resolved and each OpenACC directive
 //! holds its statement. No I/O.
 
+mod calls;
 mod clauses;
 mod constants;
 mod counted;
@@ -15,6 +16,7 @@ mod syntax;
 mod unit;
 mod walk;
 
+pub use calls::{Calls, unqualified};
 pub use constants::Constants;
 pub use counted::{Counted, Step};
 pub use directive::*;

@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
     fn visit_lambdas(&mut self, function: &'a Function, expression: &'a Expr) {
         match &expression.kind {
             ExprKind::Body(body) => self.visit(function, body),
-            _ => expression.children().into_iter().for_each(|it| self.visit_lambdas(function, it)),
+            _ => expression.children().for_each(|it| self.visit_lambdas(function, it)),
         }
     }
 }

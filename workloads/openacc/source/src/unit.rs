@@ -33,9 +33,15 @@ impl Unit {
         String::from_utf8_lossy(&self.text[span.start..span.end])
     }
 
+    /// The text of a span on one line, without the line markers that a system macro leaves in it.
+    pub fn code(&self, span: Span) -> String {
+        let text = self.text_of(span);
+        Vec::from_iter(text.lines().map(str::trim).filter(|line| !line.starts_with('#'))).join(" ")
+    }
+
     /// Whether a [`Type::Float`] may be a `std::complex`, which is a class and starts at zero.
     pub fn may_have_complex_class(&self) -> bool {
-        self.language == Language::Cxx && self.text.windows(8).any(|word| word == b"complex<")
+        self.language == Language::Cxx && memchr::memmem::find(&self.text, b"complex<").is_some()
     }
 
     /// Where a span starts in the user's source.

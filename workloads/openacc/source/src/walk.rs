@@ -74,6 +74,17 @@ impl Stmt {
         });
     }
 
+    /// What it repeats, if it is a loop.
+    pub fn loop_body(&self) -> Option<&Self> {
+        match &self.kind {
+            StmtKind::For { body, .. }
+            | StmtKind::ForEach { body, .. }
+            | StmtKind::While { body, .. }
+            | StmtKind::DoWhile { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
     /// The one statement inside any number of braces.
     pub fn unbraced(&self) -> &Self {
         let mut statement = self;
@@ -88,23 +99,21 @@ impl Stmt {
 
 impl Expr {
     /// Its operands, in the order of the text. A lambda has none.
-    pub fn children(&self) -> Vec<&Self> {
-        match &self.kind {
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let (first, rest): ([Option<&Self>; 3], &[Self]) = match &self.kind {
             ExprKind::Unary(_, one)
             | ExprKind::Step { target: one, .. }
             | ExprKind::Member { base: one, .. }
-            | ExprKind::Cast(_, one) => vec![one],
+            | ExprKind::Cast(_, one) => ([Some(one), None, None], &[]),
             ExprKind::Binary(_, left, right)
             | ExprKind::Assign { target: left, value: right, .. }
-            | ExprKind::Index(left, right) => vec![left, right],
-            ExprKind::Call { callee, arguments } => {
-                [&**callee].into_iter().chain(arguments).collect()
-            }
+            | ExprKind::Index(left, right) => ([Some(left), Some(right), None], &[]),
+            ExprKind::Call { callee, arguments } => ([Some(callee), None, None], arguments),
             ExprKind::Conditional { condition, then, otherwise } => {
-                vec![condition, then, otherwise]
+                ([Some(condition), Some(then), Some(otherwise)], &[])
             }
-            ExprKind::New { count, .. } => count.as_deref().into_iter().collect(),
-            ExprKind::Other(all) => all.iter().collect(),
+            ExprKind::New { count, .. } => ([count.as_deref(), None, None], &[]),
+            ExprKind::Other(all) => ([None; 3], all),
             ExprKind::Variable(_)
             | ExprKind::Name(_)
             | ExprKind::This
@@ -112,16 +121,16 @@ impl Expr {
             | ExprKind::Float(_)
             | ExprKind::Literal
             | ExprKind::SizeOf(_)
-            | ExprKind::Body(_) => Vec::new(),
-        }
+            | ExprKind::Body(_) => ([None; 3], &[]),
+        };
+        first.into_iter().flatten().chain(rest)
     }
 
     /// Visits it and every expression in it, outer before inner. It stops at a lambda.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
-        let mut pending = vec![self];
-        while let Some(expression) = pending.pop() {
-            visit(expression);
-            pending.extend(expression.children().into_iter().rev());
+        visit(self);
+        for child in self.children() {
+            child.walk(visit);
         }
     }
 

@@ -1,14 +1,13 @@
 //! All that a check found, and the verdict.
 
+mod doubt;
 mod outputs;
 mod parts;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use skerry_openacc_findings::{
-    self as findings, Finding, Findings, NOT_CHECKED, Severity, Sources,
-};
+use skerry_openacc_findings::{self as findings, Finding, Findings, Severity, Sources};
 
 pub use self::parts::{FileReport, RunReport};
 use crate::rules;
@@ -63,11 +62,7 @@ impl Report {
         obstacle: Option<Finding>,
     ) -> Self {
         let of_files = files.iter().flat_map(|file| &file.findings);
-        let unseen =
-            |finding: &Finding| [NOT_CHECKED.name, "invalid-directive"].contains(&&*finding.rule);
-        if of_files.clone().any(unseen) {
-            runs.iter_mut().flat_map(|run| &mut run.findings).for_each(doubt);
-        }
+        doubt::after_unseen_directives(of_files.clone(), &mut runs);
         let all = of_files.chain(runs.iter().flat_map(|run| &run.findings)).chain(&obstacle);
         let mut sources = Sources::of(folder, all.clone());
         files.iter().flat_map(|file| &file.own_files).for_each(|name| sources.read(folder, name));
@@ -124,18 +119,6 @@ impl Report {
             [run] => format!("{line} `{}` itself {}.", one_line(&run.command()), run.ending),
             _ => format!("{line} In {} runs the program's own status was not 0.", failed.len()),
         }
-    }
-}
-
-/// A directive that the run did not see may have moved data or waited, which no race depends on.
-fn doubt(finding: &mut Finding) {
-    let of_data = ["stale-", "uninitialised-host", "uninitialised-device", "not-present"]
-        .into_iter()
-        .chain(["outside-section", "device-pointer", "queue-race", "crash"])
-        .any(|start| finding.rule.starts_with(start));
-    if of_data && finding.severity == Severity::Error {
-        finding.severity = Severity::Warning;
-        finding.message += " (which may follow from a directive that was not run)";
     }
 }
 

@@ -3,13 +3,13 @@
 use skerry_openacc_source::{Atomic, Expr, ExprKind, Stmt, StmtKind, Unit};
 
 use super::shape::is_pure;
-use super::splice::{Wrap, code};
+use super::splice::Wrap;
 
 pub(super) fn wrap(unit: &Unit, kind: Atomic, body: &Stmt) -> Wrap {
     // Where its address cannot safely be taken, all of the statement counts as atomic.
     let place =
         target(unit, kind, body).filter(|it| is_addressable(it)).map_or("0, 0".into(), |it| {
-            let text = code(unit, it.span);
+            let text = unit.code(it.span);
             format!("&({text}), sizeof({text})")
         });
     let mut wrap = Wrap::default();
@@ -30,7 +30,7 @@ fn target<'a>(unit: &Unit, kind: Atomic, body: &'a Stmt) -> Option<&'a Expr> {
             else {
                 return None;
             };
-            let spelling = |it: &Expr| code(unit, it.span).replace(' ', "");
+            let spelling = |it: &Expr| unit.code(it.span).replace(' ', "");
             [(first, second), (second, first)].into_iter().find_map(|(capture, change)| {
                 changed(change).filter(|it| assigned(capture).map(spelling) == Some(spelling(it)))
             })

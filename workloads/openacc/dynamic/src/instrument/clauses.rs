@@ -7,7 +7,7 @@ use skerry_openacc_source::{
 
 use super::Instrumenter;
 use super::shape::{Shape, elements, has_size, is_automatic, subscripted};
-use super::splice::{Wrap, code, quoted, site};
+use super::splice::{Wrap, quoted, site};
 
 pub(super) const COPY: &str = "SKERRY_ALLOCATE | SKERRY_IN | SKERRY_OUT";
 pub(super) const COPY_IN: &str = "SKERRY_ALLOCATE | SKERRY_IN";
@@ -29,7 +29,7 @@ impl Instrumenter<'_> {
         kind: &str,
         Extras { mut flags, mut calls }: Extras,
     ) {
-        let text = |expression: &Expr| format!("({})", code(self.unit, expression.span));
+        let text = |expression: &Expr| format!("({})", self.unit.code(expression.span));
         let mut conditions = Vec::new();
         let lasting = kind == "SKERRY_DECLARE";
         for clause in &directive.clauses {
@@ -91,7 +91,7 @@ impl Instrumenter<'_> {
     }
 
     fn data_item(&self, handle: &str, action: DataAction, zero: bool, item: &Item) -> String {
-        let base = code(self.unit, item.base.span);
+        let base = self.unit.code(item.base.span);
         let is_pointer = |variable| Shape::of(variable) == Shape::Pointer;
         let flags = match action {
             DataAction::Copy => COPY,
@@ -130,7 +130,7 @@ impl Instrumenter<'_> {
         let mapped = !matches!(action, DataAction::Link | DataAction::DevicePtr);
         match item.root.map(|root| &self.unit[root]) {
             Some(variable) if mapped && variable.storage != Storage::Extern => {
-                let base = code(self.unit, item.base.span);
+                let base = self.unit.code(item.base.span);
                 object_item(handle, action.name(), COPY_IN, &base, Some(variable))
             }
             _ => String::new(),
@@ -143,7 +143,7 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn item(&self, handle: &str, clause: &str, flags: &str, item: &Item) -> String {
-        let base = code(self.unit, item.base.span);
+        let base = self.unit.code(item.base.span);
         let variable = self.variable_of(item);
         let depth = variable.map_or(0, |it| elements(&it.ty).0).max(item.ranges.len());
         let element = format!("sizeof({})", subscripted(&base, depth));
@@ -167,7 +167,7 @@ impl Instrumenter<'_> {
             _ => "0".into(),
         };
         let place = format!("&({base})[0], 0, {element}, {holder}");
-        let text = code(self.unit, item.span);
+        let text = self.unit.code(item.span);
         let mut calls = vec![item_call(handle, clause, flags, &base, &text, &place)];
         for (level, range) in item.ranges.iter().enumerate() {
             let array = subscripted(&base, level);
@@ -190,7 +190,7 @@ impl Instrumenter<'_> {
 
     /// The first index and the length of a range. An omitted length is 0.
     pub(super) fn bounds(&self, range: &Range) -> (String, String) {
-        let text = |expression: &Expr| format!("(long)({})", code(self.unit, expression.span));
+        let text = |expression: &Expr| format!("(long)({})", self.unit.code(expression.span));
         let length = match &range.length {
             Length::Given(length) => text(length),
             Length::Rest => "0".into(),
@@ -205,7 +205,7 @@ impl Instrumenter<'_> {
             Type::Array(_, Some(extent))
                 if is_automatic(variable) && Shape::of(variable) == Shape::Pointer =>
             {
-                Some(format!("({}) * sizeof({}[0])", code(self.unit, extent.span), variable.name))
+                Some(format!("({}) * sizeof({}[0])", self.unit.code(extent.span), variable.name))
             }
             _ => None,
         }

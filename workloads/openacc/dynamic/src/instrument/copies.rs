@@ -3,7 +3,7 @@
 use skerry_openacc_source::{Item, Language, Length, Stmt, Type, VariableId};
 
 use super::shape::{Shape, element_size, elements, subscripted};
-use super::splice::{Wrap, code, quoted};
+use super::splice::{Wrap, quoted};
 use super::{Instrumenter, Own};
 
 /// The code of some copies, in the three places where it goes.
@@ -102,7 +102,7 @@ impl Instrumenter<'_> {
 
     /// The run keeps the serial order, so one copy that starts from the original gives the result.
     pub(super) fn reduction(&mut self, copies: &mut Copies, item: &Item) {
-        let base = code(self.unit, item.base.span);
+        let base = self.unit.code(item.base.span);
         if let Some(id) = item.base.variable() {
             if copies.owned.contains(&(id, Own::Reduced)) {
                 return;
@@ -136,7 +136,7 @@ impl Instrumenter<'_> {
     fn copyable(&mut self, copies: &mut Copies, item: &Item) -> Option<VariableId> {
         let flat = |id: &VariableId| item.ranges.len() <= elements(&self.unit[*id].ty).0.max(1);
         let Some(id) = item.base.variable().filter(flat) else {
-            let text = code(self.unit, item.span);
+            let text = self.unit.code(item.span);
             self.not_checked(item.span, format!("the run cannot give `{text}` private copies"));
             return None;
         };
@@ -147,7 +147,7 @@ impl Instrumenter<'_> {
 
     /// Temporaries that hold where a section starts, in elements, and its size in bytes.
     fn measure(&mut self, copies: &mut Copies, item: &Item) -> (String, String) {
-        let base = code(self.unit, item.base.span);
+        let base = self.unit.code(item.base.span);
         let (lower, size) = (self.fresh_name(), self.fresh_name());
         let whole = self.variable_of(item).and_then(|variable| self.declared_size(variable));
         let whole = whole.unwrap_or(format!("sizeof({base})"));

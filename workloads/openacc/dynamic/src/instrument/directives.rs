@@ -4,7 +4,7 @@ use skerry_openacc_source::{ClauseKind, Directive, DirectiveKind, Language, Stmt
 
 use super::clauses::Extras;
 use super::shape::Shape;
-use super::splice::{Wrap, code, quoted, site};
+use super::splice::{Wrap, quoted, site};
 use super::{Instrumenter, atomic};
 
 impl Instrumenter<'_> {
@@ -85,7 +85,7 @@ impl Instrumenter<'_> {
         let mut declarations = Vec::new();
         wrap.block();
         for (_, item) in directive.data_items() {
-            let name = code(self.unit, item.base.span);
+            let name = self.unit.code(item.base.span);
             let shape = self.variable_of(item).map(Shape::of);
             if !matches!(shape, Some(Shape::Pointer | Shape::Array | Shape::Unknown)) {
                 self.not_checked(item.span, format!("the run leaves `{name}` at its host address"));
@@ -109,7 +109,7 @@ impl Instrumenter<'_> {
         for clause in &directive.clauses {
             match &clause.kind {
                 ClauseKind::DefaultAsync(queue) => {
-                    wrap.line(format!("skerry_default_queue({});", code(self.unit, queue.span)));
+                    wrap.line(format!("skerry_default_queue({});", self.unit.code(queue.span)));
                 }
                 ClauseKind::DeviceType(types) => {
                     let host = types.iter().any(|name| name == "host" || name == "multicore");
@@ -123,7 +123,7 @@ impl Instrumenter<'_> {
     /// That of its `if` clause, in parentheses.
     fn condition(&self, directive: &Directive) -> String {
         let given = directive.clauses.iter().find_map(|clause| match &clause.kind {
-            ClauseKind::If(condition) => Some(code(self.unit, condition.span)),
+            ClauseKind::If(condition) => Some(self.unit.code(condition.span)),
             _ => None,
         });
         format!("({})", given.as_deref().unwrap_or("1"))

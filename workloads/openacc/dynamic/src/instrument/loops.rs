@@ -26,10 +26,11 @@ impl Instrumenter<'_> {
         }
         let mut nest = body.nest(schedule.depth);
         // Code between collapsed loops belongs to no one iteration of the inner.
-        let perfect =
-            nest.windows(2).take_while(|pair| inside(pair[0]).unbraced().span == pair[1].span);
+        let perfect = nest.windows(2).take_while(|pair| {
+            pair[0].loop_body().is_some_and(|it| it.unbraced().span == pair[1].span)
+        });
         nest.truncate(perfect.count() + 1);
-        let Some(iteration) = nest.last().map(|last| inside(last)) else {
+        let Some(iteration) = nest.last().and_then(|last| last.loop_body()) else {
             return self.statement(body);
         };
 
@@ -84,7 +85,8 @@ impl Instrumenter<'_> {
     /// A loop of a `kernels` region that has no directive, and that the compiler may parallelise.
     pub(super) fn auto_loop(&mut self, statement: &Stmt) {
         let flags = "SKERRY_AUTO | SKERRY_GANG | SKERRY_LANES";
-        self.iterate(statement, inside(statement), &Copies::default(), flags);
+        let iteration = statement.loop_body().unwrap_or(statement);
+        self.iterate(statement, iteration, &Copies::default(), flags);
     }
 
     fn iterate(&mut self, statement: &Stmt, iteration: &Stmt, copies: &Copies, flags: &str) {
@@ -133,13 +135,6 @@ impl Instrumenter<'_> {
         }
         let accumulates = if accumulates(iteration, id) { " | SKERRY_ACCUMULATES" } else { "" };
         Some(self.whole(id, &format!("SKERRY_TEMPORARY{accumulates}")))
-    }
-}
-
-fn inside(repeated: &Stmt) -> &Stmt {
-    match &repeated.kind {
-        StmtKind::For { body, .. } | StmtKind::ForEach { body, .. } => body,
-        _ => repeated,
     }
 }
 

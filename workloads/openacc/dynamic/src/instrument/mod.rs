@@ -18,11 +18,11 @@ use std::collections::{HashMap, HashSet};
 
 use skerry_openacc_findings::{Finding, NOT_CHECKED, Phase, Severity};
 use skerry_openacc_source::{
-    Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Region, Span, Stmt, StmtKind,
-    UnaryOp, Unit, Usage, VariableId,
+    Calls, Compute, Directive, DirectiveKind, Expr, ExprKind, Function, Region, Span, Stmt,
+    StmtKind, UnaryOp, Unit, Usage, VariableId,
 };
 
-use self::splice::{Splices, Wrap, code, quoted, site};
+use self::splice::{Splices, Wrap, quoted, site};
 
 #[derive(Debug)]
 pub struct Instrumented {
@@ -34,7 +34,9 @@ pub struct Instrumented {
 
 pub fn instrument(unit: &Unit) -> Instrumented {
     let regions = unit.regions();
-    let called = called_on_device(unit, &regions);
+    let calls = Calls::new(unit);
+    let called = calls.reached_from(regions.iter().flat_map(|it| calls.called_in(it.body)));
+    let called: HashSet<_> = called.iter().map(|function| function.name.as_str()).collect();
     let regions = regions.iter().map(|region| (region.statement.span.start, region)).collect();
     let mut instrumenter = Instrumenter {
         unit,
@@ -190,7 +192,7 @@ impl<'a> Instrumenter<'a> {
                 if !is_routine(name.trim_start_matches(':')) {
                     return;
                 }
-                let first = arguments.first().map(|it| code(self.unit, named_by(it).span));
+                let first = arguments.first().map(|it| self.unit.code(named_by(it).span));
                 let (site, first) =
                     (site(self.unit, expression.span), quoted(&first.unwrap_or_default()));
                 self.splices
@@ -253,26 +255,4 @@ fn named_by(argument: &Expr) -> &Expr {
 
 fn is_routine(name: &str) -> bool {
     name.starts_with("acc_") && crate::runtime::HEADER.contains(&format!("{name}("))
-}
-
-/// The names of the functions that regions call, directly or through others of the unit.
-fn called_on_device<'a>(unit: &'a Unit, regions: &[Region<'a>]) -> HashSet<&'a str> {
-    let mut bodies = HashMap::<&str, Vec<&Stmt>>::new();
-    for function in &unit.functions {
-        bodies.entry(&function.name).or_default().push(&function.body);
-    }
-    let mut pending: Vec<_> = regions.iter().map(|region| region.body).collect();
-    let mut called = HashSet::new();
-    while let Some(body) = pending.pop() {
-        body.walk_expressions(&mut |expression| {
-            if let ExprKind::Call { callee, .. } = &expression.kind
-                && let ExprKind::Name(name) | ExprKind::Member { name, .. } = &callee.kind
-                && let Some(name) = name.rsplit(':').next()
-                && called.insert(name)
-            {
-                pending.extend(bodies.get(name).into_iter().flatten());
-            }
-        });
-    }
-    called
 }

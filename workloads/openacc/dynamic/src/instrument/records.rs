@@ -4,7 +4,6 @@ use skerry_openacc_source::{BinaryOp, Expr, ExprKind, Language, Type, UnaryOp};
 
 use super::Instrumenter;
 use super::shape::{elements, is_pure};
-use super::splice::code;
 
 /// What `skerry_touch` checks. An argument of C++ may be a reference, and so neither.
 const UNKNOWN: u8 = 0;
@@ -54,7 +53,7 @@ impl Instrumenter<'_> {
             self.unit.language == Language::C && matches!(object.kind, ExprKind::Index(..));
         let wanted = self.on_device || self.region.is_some() || element;
         if wanted && self.may_be_record(object) && is_pure(object) {
-            let call = format!("(SKERRY_MOVES(({}), {check}),", code(self.unit, object.span));
+            let call = format!("(SKERRY_MOVES(({}), {check}),", self.unit.code(object.span));
             self.splices.insert(expression.span.start, call);
             self.splices.insert(expression.span.end, ")".into());
         }

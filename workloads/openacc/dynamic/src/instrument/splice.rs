@@ -80,10 +80,3 @@ pub(super) fn site(unit: &Unit, span: Span) -> String {
     let place = unit.place(span);
     quoted(&format!("{}:{}", place.file, place.line))
 }
-
-/// The text of a span on one line, without the line markers that a system macro leaves in it.
-pub(super) fn code(unit: &Unit, span: Span) -> String {
-    let text = unit.text_of(span);
-    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.starts_with('#')).collect();
-    lines.join(" ")
-}

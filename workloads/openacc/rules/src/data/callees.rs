@@ -1,9 +1,9 @@
 //! Finds what a call runs.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use skerry_openacc_source::{
-    Directive, DirectiveKind, Expr, ExprKind, Function, Region, Stmt, Unit,
+    Calls, Directive, DirectiveKind, Expr, ExprKind, Function, Region, Unit, unqualified,
 };
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(crate) enum Callee<'a> {
 }
 
 pub(crate) struct Callees<'a> {
-    defined: HashMap<&'a str, Vec<&'a Function>>,
+    pub defined: Calls<'a>,
     /// The names that the user's own text follows with `(` outside any function.
     declared: HashSet<&'a [u8]>,
     /// The names that a `routine` directive applies to.
@@ -27,15 +27,11 @@ pub(crate) struct Callees<'a> {
 
 impl<'a> Callees<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        let mut defined = HashMap::<_, Vec<_>>::new();
-        for function in &unit.functions {
-            defined.entry(function.name.as_str()).or_default().push(function);
-        }
         let mut routines = HashMap::new();
         for directive in super::directives(unit) {
             match &directive.kind {
                 DirectiveKind::Routine(Some(name)) => {
-                    routines.insert(last_part(name).as_bytes(), directive);
+                    routines.insert(unqualified(name).as_bytes(), directive);
                 }
                 DirectiveKind::Routine(None) => {
                     let lines = unit.text[directive.span.end..].split(|byte| *byte == b'\n');
@@ -47,37 +43,24 @@ impl<'a> Callees<'a> {
                 _ => {}
             }
         }
-        Self { defined, declared: prototypes(unit), routines }
+        Self { defined: Calls::new(unit), declared: prototypes(unit), routines }
     }
 
     pub fn of(&self, callee: &'a Expr) -> Callee<'a> {
         let (name, method) = match &callee.kind {
             ExprKind::Name(name) if name.starts_with("std::") => return Callee::System(&name[5..]),
-            ExprKind::Name(name) => (last_part(name), false),
+            ExprKind::Name(name) => (unqualified(name), false),
             ExprKind::Member { name, .. } => (name.as_str(), true),
             _ => return Callee::Unknown,
         };
         let declared = self.declared.contains(name.as_bytes());
-        match self.defined.get(name).map(Vec::as_slice) {
-            Some([function]) if !method && !function.method => Callee::Defined(function),
-            Some(_) => Callee::Unknown,
-            None if method => Callee::Unknown,
-            None if declared && !name.starts_with("acc_") => Callee::Declared(name),
-            None => Callee::System(name),
+        match self.defined.named(name) {
+            [function] if !method && !function.method => Callee::Defined(function),
+            [_, ..] => Callee::Unknown,
+            [] if method => Callee::Unknown,
+            [] if declared && !name.starts_with("acc_") => Callee::Declared(name),
+            [] => Callee::System(name),
         }
-    }
-
-    /// The functions of this unit that a statement may call itself, going by their names.
-    pub fn called_in(&self, statement: &'a Stmt) -> Vec<&'a Function> {
-        let mut called = Vec::new();
-        statement.walk_expressions(&mut |expression| {
-            if let ExprKind::Call { callee, .. } = &expression.kind
-                && let ExprKind::Name(name) | ExprKind::Member { name, .. } = &callee.kind
-            {
-                called.extend(self.defined.get(last_part(name)).into_iter().flatten());
-            }
-        });
-        called
     }
 
     /// The `routine` directive that stands before a callee or its prototype, or names it.
@@ -96,22 +79,9 @@ impl<'a> Callees<'a> {
     /// an implicit one.
     pub fn device_functions(&self, unit: &'a Unit, regions: &[Region<'a>]) -> Vec<&'a Function> {
         let marked = unit.functions.iter().filter(|it| self.routine(Callee::Defined(it)).is_some());
-        let called = regions.iter().flat_map(|region| self.called_in(region.body));
-        let mut pending: Vec<_> = marked.chain(called).collect();
-        let mut found = BTreeMap::new();
-        while let Some(function) = pending.pop() {
-            if found.insert(function.span, function).is_none() {
-                pending.extend(self.called_in(&function.body));
-            }
-        }
-        found.into_values().collect()
+        let called = regions.iter().flat_map(|region| self.defined.called_in(region.body));
+        self.defined.reached_from(marked.chain(called))
     }
-}
-
-/// The `f` of `space::f<int>`.
-fn last_part(name: &str) -> &str {
-    let name = name.split('<').next().unwrap_or(name);
-    name.rsplit("::").next().unwrap_or(name).trim()
 }
 
 /// The tree holds no prototypes, so they are read from the text.

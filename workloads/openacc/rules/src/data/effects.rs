@@ -250,14 +250,14 @@ impl<'a, 'c> Walker<'a, 'c> {
             }
             ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Comma, ..)
             | ExprKind::Cast(..) => {
-                expression.children().into_iter().for_each(|it| self.expression(it, passing));
+                expression.children().for_each(|it| self.expression(it, passing));
             }
             ExprKind::Binary(..) | ExprKind::Unary(UnaryOp::Not | UnaryOp::Minus, _) => {
-                expression.children().into_iter().for_each(|it| self.expression(it, Use::Tested));
+                expression.children().for_each(|it| self.expression(it, Use::Tested));
             }
             ExprKind::Call { callee, arguments } => self.call(expression, callee, arguments, usage),
             ExprKind::Body(body) => self.body(expression, body),
-            _ => expression.children().into_iter().for_each(|it| self.expression(it, Use::Kept)),
+            _ => expression.children().for_each(|it| self.expression(it, Use::Kept)),
         }
     }
 

@@ -59,7 +59,7 @@ pub(super) fn check(context: &Context, findings: &mut Vec<Finding>) {
     let mut search = Search { context, suspects: functions.iter().map(|it| it.span).collect() };
     let mut callers = HashMap::<Span, Vec<&Function>>::new();
     for function in functions {
-        for callee in context.callees.called_in(&function.body) {
+        for callee in context.callees.defined.called_in(&function.body) {
             callers.entry(callee.span).or_default().push(function);
         }
     }
@@ -142,7 +142,7 @@ impl<'a> Search<'a, '_> {
                 self.expression(condition)?;
                 return either(self.expression(then), self.expression(otherwise));
             }
-            _ => expression.children().into_iter().try_for_each(|it| self.expression(it))?,
+            _ => expression.children().try_for_each(|it| self.expression(it))?,
         }
         let ExprKind::Call { callee, arguments } = &expression.kind else { return Continue(()) };
         match self.context.callees.of(callee) {

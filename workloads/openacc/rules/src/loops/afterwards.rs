@@ -2,8 +2,6 @@
 
 use skerry_openacc_source::{Function, Span, Stmt, StmtKind, Usage, VariableId};
 
-use super::syntax::loop_body;
-
 /// What becomes of the value.
 enum Fate {
     Read(Span),
@@ -27,7 +25,7 @@ fn fate(outer: &Stmt, statement: Span, id: VariableId) -> Fate {
     if let settled @ (Fate::Read(_) | Fate::Dead) = fate(children[at], statement, id) {
         return settled;
     }
-    if loop_body(outer).is_some() {
+    if outer.loop_body().is_some() {
         let mut tested = outer.expressions().into_iter().flat_map(|it| it.mentions());
         return tested.find(|it| it.variable == id).map_or(Fate::Open, |it| Fate::Read(it.span));
     }

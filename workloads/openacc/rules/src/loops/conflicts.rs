@@ -8,7 +8,7 @@ use skerry_openacc_source::{ClauseKind, Mode, ReductionOp, Span};
 use super::dependence::{Meeting, carried};
 use super::model::{Access, Action, Construct, Kernel, LoopId, Sharing};
 use super::spin::awaited;
-use super::syntax::{is_aggregate, loop_body, quote, same};
+use super::syntax::{is_aggregate, quote, same};
 use crate::context::Draft;
 
 /// Accesses to one variable are compared in pairs, so only this many distinct ones are.
@@ -149,7 +149,7 @@ pub(super) fn clash<'k>(
     mapped: bool,
 ) -> Option<Clash<'k>> {
     let (first, outer) = (*group.first()?, *nest.first()?);
-    let body = loop_body(kernel[outer].statement)?;
+    let body = kernel[outer].statement.loop_body()?;
     let scalar = first.path.is_empty() && !is_aggregate(&kernel.context.unit[first.root].ty);
     let temporary = kernel.opening_read(group, body.span).is_none();
     let (mut candidates, mut sure) = (distinct(group), true);

@@ -7,7 +7,7 @@ use skerry_openacc_source::{
 
 use super::Analysis;
 use super::spin::awaited;
-use super::syntax::{callee_name, exit, is_harmless, is_pure, loop_body, may_bind, quote};
+use super::syntax::{callee_name, exit, is_harmless, is_pure, may_bind, quote};
 use crate::context::Context;
 
 pub(super) const RULE: Rule = Rule {
@@ -73,7 +73,7 @@ pub(super) fn check_host(context: &Context, findings: &mut Vec<Finding>) {
         function.body.walk(&mut |statement| {
             let on_device =
                 || context.regions.iter().any(|it| it.statement.span.contains(statement.span));
-            if loop_body(statement).is_some() && has_directive(statement) && !on_device() {
+            if statement.loop_body().is_some() && has_directive(statement) && !on_device() {
                 judge(context, statement, findings);
             }
         });

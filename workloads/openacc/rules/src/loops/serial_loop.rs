@@ -9,7 +9,7 @@ use super::Analysis;
 use super::conflicts::{Fault, clash, groups};
 use super::model::{Construct, Kernel, LoopId, Part};
 use super::redundant_write::redundant_writes;
-use super::syntax::{callee_name, exit, is_harmless, loop_body, quote, uncast};
+use super::syntax::{callee_name, exit, is_harmless, quote, uncast};
 
 pub(super) const RULE: Rule = Rule {
     name: "serial-loop",
@@ -129,7 +129,7 @@ fn one_gang(kernel: &Kernel) -> Option<(LoopId, Obstacle)> {
 
 fn uncounted(kernel: &Kernel, id: LoopId) -> Option<Obstacle> {
     let statement = kernel[id].statement;
-    if exit(loop_body(statement)?).is_some() {
+    if exit(statement.loop_body()?).is_some() {
         let help = "let every iteration run, and take the answer out with a `reduction`";
         return Some(Obstacle::new("it can be left early", help));
     }

@@ -3,14 +3,13 @@
 use skerry_openacc_source::{Stmt, StmtKind};
 
 use super::model::{Access, Action, Kernel};
-use super::syntax::loop_body;
 
 /// The read of shared memory that such a loop repeats. Trying for a lock counts as waiting.
 pub(super) fn awaited<'k>(kernel: &'k Kernel<'k>, statement: &Stmt) -> Option<&'k Access<'k>> {
     if matches!(statement.kind, StmtKind::For { step: Some(_), .. } | StmtKind::ForEach { .. }) {
         return None;
     }
-    loop_body(statement)?;
+    statement.loop_body()?;
     let inside = || kernel.accesses.iter().filter(|it| statement.span.contains(it.span));
     let shared = |access: &Access| kernel.sharing(access, access.span).among_gangs();
     let captures = |write: &Access| {

@@ -1,7 +1,7 @@
 //! Small questions about expressions and statements that several rules ask.
 
 use skerry_openacc_source::{
-    Expr, ExprKind, Language, Span, Stmt, StmtKind, Type, UnaryOp, Unit, VariableId,
+    Expr, ExprKind, Language, Span, Stmt, StmtKind, Type, UnaryOp, Unit, VariableId, unqualified,
 };
 
 /// Whether two expressions are written alike, spaces and parentheses apart.
@@ -20,7 +20,7 @@ pub(super) fn same(a: &Expr, b: &Expr) -> bool {
         _ => false,
     };
     alike && {
-        let (a, b) = (a.children(), b.children());
+        let (a, b) = (Vec::from_iter(a.children()), Vec::from_iter(b.children()));
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
     }
 }
@@ -49,8 +49,7 @@ pub(super) fn root(mut expression: &Expr) -> Option<VariableId> {
 /// Without its namespace or template arguments.
 pub(super) fn callee_name(callee: &Expr) -> Option<&str> {
     let ExprKind::Name(name) = &callee.kind else { return None };
-    let name = name.split('<').next()?.rsplit("::").next()?;
-    Some(name.trim().trim_start_matches("__builtin_"))
+    Some(unqualified(name).trim_start_matches("__builtin_"))
 }
 
 /// Whether it is a library function whose result depends on its arguments alone.
@@ -88,16 +87,6 @@ pub(super) fn is_aggregate(ty: &Type) -> bool {
     matches!(ty, Type::Array(..) | Type::Record(_))
 }
 
-pub(super) fn loop_body(statement: &Stmt) -> Option<&Stmt> {
-    match &statement.kind {
-        StmtKind::For { body, .. }
-        | StmtKind::ForEach { body, .. }
-        | StmtKind::While { body, .. }
-        | StmtKind::DoWhile { body, .. } => Some(body),
-        _ => None,
-    }
-}
-
 /// The first `break`, `return` or `goto` in a loop's body that may leave the loop.
 pub(super) fn exit(body: &Stmt) -> Option<&Stmt> {
     let mut labels = Vec::new();
@@ -127,7 +116,7 @@ fn jump_past<'a>(
         StmtKind::Break => return breaks.then_some(statement),
         StmtKind::Continue => return continues.then_some(statement),
         StmtKind::Switch { .. } => (false, continues),
-        _ if loop_body(statement).is_some() => (false, false),
+        _ if statement.loop_body().is_some() => (false, false),
         _ => (breaks, continues),
     };
     statement.children().into_iter().find_map(|child| jump_past(child, breaks, continues, labels))
@@ -136,9 +125,7 @@ fn jump_past<'a>(
 /// Code as a message quotes it: on one line, and cut short if long.
 pub(super) fn quote(unit: &Unit, span: Span) -> String {
     const LONGEST: usize = 60;
-    let text = unit.text_of(span);
-    let lines = text.lines().filter(|line| !line.starts_with('#'));
-    let text = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    let text = Vec::from_iter(unit.code(span).split_whitespace()).join(" ");
     match text.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text,

@@ -6,7 +6,6 @@ use skerry_openacc_source::{Directive, Item, Language, Span, Type};
 use super::Analysis;
 use super::afterwards::read_after;
 use super::model::Kernel;
-use super::syntax::loop_body;
 
 pub(super) const RULE: Rule = Rule {
     name: "uninitialised-private",
@@ -46,7 +45,7 @@ pub(super) fn check(analysis: &Analysis, findings: &mut Vec<Finding>) {
     let region = kernel.region.filter(|region| !region.directive.is_loop());
     let region = region.map(|it| (it.directive, it.statement.span, it.body.span));
     let loops = kernel.constructs.iter().filter_map(|construct| {
-        let body = loop_body(kernel[*construct.loops.last()?].statement)?;
+        let body = kernel[*construct.loops.last()?].statement.loop_body()?;
         let indices = construct.loops.iter().filter_map(|id| kernel[*id].statement.index());
         Some(((construct.directive, construct.span, body.span), indices.collect()))
     });

@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
             ExprKind::Call { callee, arguments } if matches!(callee.kind, ExprKind::Name(_)) => {
                 arguments.iter().find_map(|argument| self.undeclared(argument))
             }
-            _ => expression.children().into_iter().find_map(|child| self.undeclared(child)),
+            _ => expression.children().find_map(|child| self.undeclared(child)),
         }
     }
 

@@ -228,7 +228,7 @@ fn fits(expression: &Expr, room: &mut usize) -> bool {
         ExprKind::Body(_) => false,
         _ => take_one(room),
     };
-    own && expression.children().into_iter().all(|child| fits(child, room))
+    own && expression.children().all(|child| fits(child, room))
 }
 
 /// The type that keywords such as `unsigned long` make, on a 64-bit target.

@@ -35,7 +35,7 @@ pub fn check_spans(unit: &Unit) {
             }
         });
         function.body.walk_expressions(&mut |expression: &Expr| {
-            expression.children().into_iter().for_each(|child| inside(expression.span, child.span));
+            expression.children().for_each(|child| inside(expression.span, child.span));
         });
     }
 }

@@ -36,7 +36,7 @@ pub fn expression(unit: &Unit, shown: &Expr) -> String {
         }
         other => variant(other),
     };
-    node(head, shown.children().into_iter().map(|child| expression(unit, child)))
+    node(head, shown.children().map(|child| expression(unit, child)))
 }
 
 pub fn statement(unit: &Unit, shown: &Stmt) -> String {

@@ -77,7 +77,9 @@ pub(crate) fn faults(context: &Context) -> Vec<Fault> {
     let mut routines = HashSet::new();
     let mut called = HashSet::new();
     for function in &unit.functions {
-        called.extend(context.callees.called_in(&function.body).iter().map(|callee| callee.span));
+        called.extend(
+            context.callees.defined.called_in(&function.body).iter().map(|callee| callee.span),
+        );
         function.body.walk_expressions(&mut |expression| {
             if let ExprKind::Name(name) = &expression.kind
                 && name.starts_with("acc_")

@@ -57,7 +57,7 @@ impl<'a> Collector<'a> {
                 let guard = self.unknown_guard(expression.span);
                 self.branch(guard, |this| this.statement(body));
             }
-            _ => expression.children().into_iter().for_each(|child| self.expression(child, true)),
+            _ => expression.children().for_each(|child| self.expression(child, true)),
         }
     }
 

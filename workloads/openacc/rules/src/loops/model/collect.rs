@@ -12,7 +12,7 @@ use super::{
     Access, Action, Construct, Guard, GuardId, Kernel, Loop, LoopId, Relation, accumulation,
 };
 use crate::context::Context;
-use crate::loops::syntax::{exit, is_aggregate, is_harmless, jump, loop_body, may_bind, root};
+use crate::loops::syntax::{exit, is_aggregate, is_harmless, jump, may_bind, root};
 
 pub(super) struct Collector<'a> {
     pub context: &'a Context<'a>,
@@ -130,7 +130,7 @@ impl<'a> Collector<'a> {
             StmtKind::Acc { directive, body: Some(body) } => {
                 self.construct(statement, directive, body);
             }
-            _ if loop_body(statement).is_some() => {
+            _ if statement.loop_body().is_some() => {
                 self.repeat(statement);
                 self.after_jumps(statement);
             }
@@ -223,7 +223,7 @@ impl<'a> Collector<'a> {
     }
 
     fn repeat(&mut self, statement: &'a Stmt) {
-        let Some(body) = loop_body(statement) else { return };
+        let Some(body) = statement.loop_body() else { return };
         if let StmtKind::For { init: Some(init), .. } = &statement.kind {
             self.statement(init);
         }

@@ -138,7 +138,7 @@ impl<'a> Values<'a> {
         if loads && root(expression).is_none_or(|root| self.stored.contains(&root)) {
             return self.unknown();
         }
-        let operands = expression.children().into_iter().map(|child| self.of(child)).collect();
+        let operands = expression.children().map(|child| self.of(child)).collect();
         self.opaque(label, operands, loads)
     }
 
