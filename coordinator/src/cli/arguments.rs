@@ -138,7 +138,7 @@ impl Command {
         let matches = Self::grammar(workloads).try_get_matches();
         matches.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|error| {
             let first = std::env::args_os().nth(1).unwrap_or_default();
-            tips::improve(error, &first.to_string_lossy()).exit()
+            tips::improve(error, &first.to_string_lossy(), &workloads.kinds()).exit()
         })
     }
 }
