@@ -20,8 +20,7 @@ fn scaled(mut value: f64, names: &[&str]) -> String {
 /// Such as `29,057` or `422 million`.
 pub fn count(number: u64) -> String {
     match number {
-        0..1000 => number.to_string(),
-        1000..1_000_000 => format!("{},{:03}", number / 1000, number % 1000),
+        0..1_000_000 => skerry_api::wording::grouped(number),
         _ => scaled(number as f64 / 1e6, &["million", "billion", "trillion"]),
     }
 }

@@ -7,6 +7,7 @@
 mod blocks;
 mod context;
 pub mod duration;
+mod encoding;
 mod failure;
 pub mod job_file;
 mod picture;
@@ -20,8 +21,9 @@ pub use blocks::{
     BLOCK_BYTES, Blob, BlobReader, BlobWriter, BlockId, BlockRef, Blocks, MemoryBlocks,
 };
 pub use context::{Context, Device, ExecLimits, Memo};
+pub use encoding::{damaged, decode, decode_versioned, encode};
 pub use failure::Failure;
 pub use picture::{Front, Pairs, Picture};
-pub use stage::{Finished, GpuUse, Needs, Stage, Step, TallyLimit, UnitOutput, decode, encode};
+pub use stage::{Finished, GpuUse, Needs, Stage, Step, TallyLimit, UnitOutput};
 pub use workload::{Estimate, INCLUDED_KEY, JobPaths, NamedBlob, Plan, Submission, Workload};
 pub use workloads::{Workloads, contain_panic};

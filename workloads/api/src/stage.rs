@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Failure, NamedBlob, Picture};
+use crate::{Blob, NamedBlob, Picture};
 
 /// A number of pure units, fixed by the job alone. A task is a range of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,16 +107,4 @@ pub struct Finished {
     pub warnings: Vec<String>,
     /// Whether the job is a check that its input did not pass, for which commands exit with 1.
     pub found_errors: bool,
-}
-
-/// Encodes a workload's state, parameters or note.
-pub fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, Failure> {
-    postcard::to_stdvec(value)
-        .map_err(|error| Failure::Fatal(format!("a job's state cannot be encoded: {error}.")))
-}
-
-/// Reverses [`encode`].
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
-    postcard::from_bytes(bytes)
-        .map_err(|error| Failure::Fatal(format!("a job's state is damaged: {error}.")))
 }

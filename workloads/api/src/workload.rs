@@ -28,6 +28,14 @@ pub struct Submission {
     pub inputs: Vec<(String, NamedBlob)>,
 }
 
+impl Submission {
+    /// The files that one job key named, in order.
+    pub fn files(&self, key: &str) -> Vec<NamedBlob> {
+        let named = self.inputs.iter().filter(|(held, _)| held == key);
+        named.map(|(_, file)| file.clone()).collect()
+    }
+}
+
 /// The paths in a job file, as written there. Only the client resolves them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobPaths {

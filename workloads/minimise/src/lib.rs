@@ -20,7 +20,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use skerry_api::{
-    Blocks, Context, Failure, JobPaths, Plan, Step, Submission, UnitOutput, Workload,
+    Blocks, Context, Failure, JobPaths, Plan, Step, Submission, UnitOutput, Workload, damaged,
 };
 
 use job::JobFile;
@@ -76,10 +76,6 @@ impl Workload for Minimise {
     fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
         plan::plan(&JobFile::new(&job.job_name, &job.job_text).check()?, &Inputs::of(job)?, context)
     }
-}
-
-fn damaged(what: &str) -> Failure {
-    Failure::Fatal(format!("{what} is damaged. Submit the job again."))
 }
 
 #[cfg(test)]

@@ -157,16 +157,8 @@ fn step(file: &JobFile, phase: &Phase, stage: Stage, warnings: &[String]) -> Res
 }
 
 fn open(state: &[u8]) -> Result<(Job, Phase), Failure> {
-    match decode::<u32>(state)? {
-        STATE_VERSION => {
-            let (_, file, phase) = decode::<(u32, JobFile, Phase)>(state)?;
-            Ok((file.check()?, phase))
-        }
-        other => Err(Failure::Fatal(format!(
-            "this job's state has version {other}, and this release reads {STATE_VERSION}. \
-             Submit the job again."
-        ))),
-    }
+    let (file, phase): (JobFile, Phase) = skerry_api::decode_versioned(STATE_VERSION, state)?;
+    Ok((file.check()?, phase))
 }
 
 /// Each unit's output. Its bulk is in the blobs that it names.

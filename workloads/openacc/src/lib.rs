@@ -92,5 +92,5 @@ impl Workload for OpenAcc {
 }
 
 fn damaged() -> Failure {
-    Failure::Fatal("the job's state is damaged. Submit the job again.".into())
+    skerry_api::damaged("the job's state")
 }

@@ -48,13 +48,7 @@ impl State {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Failure> {
-        match decode::<u32>(bytes)? {
-            STATE_VERSION => decode::<(u32, Self)>(bytes).map(|(_, state)| state),
-            other => Err(Failure::Fatal(format!(
-                "this job's state has version {other}, and this release reads {STATE_VERSION}. \
-                 Submit the job again."
-            ))),
-        }
+        skerry_api::decode_versioned(STATE_VERSION, bytes)
     }
 
     pub fn advance(self, outputs: Vec<UnitOutput>, blocks: &dyn Blocks) -> Result<Step, Failure> {

@@ -56,10 +56,7 @@ pub struct Inputs {
 impl Inputs {
     /// Any gRPC client may have sent the files, so their keys are checked against the job's `paths`.
     pub fn of(job: &Submission, paths: &JobPaths) -> Result<Self, Failure> {
-        let under = |wanted: &str| -> Vec<NamedBlob> {
-            job.inputs.iter().filter(|(key, _)| key == wanted).map(|(_, it)| it.clone()).collect()
-        };
-        let (reports, mut vectors) = (under("input"), under(embeddings::KEY));
+        let (reports, mut vectors) = (job.files("input"), job.files(embeddings::KEY));
         let wanted = usize::from(paths.inputs.iter().any(|(key, _)| key == embeddings::KEY));
         if wanted == 1 && vectors.len() != 1 {
             let message = format!("embeddings names {} files. Name one.", vectors.len());

@@ -23,11 +23,7 @@ pub use columns::{
 pub use filter::{Filter, WrittenFilter};
 pub use keys::{BadKey, Inputs, Reading, add_embeddings, bad, paths};
 pub use read::{Reports, read};
-
-/// The failure for stored data that does not decode.
-pub fn damaged(what: &str) -> Failure {
-    Failure::Fatal(format!("{what} is damaged. Submit the job again."))
-}
+pub use skerry_api::damaged;
 
 /// What a piece of a plan gives, and its seconds.
 pub fn timed<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<(T, f64), Failure> {

@@ -187,10 +187,7 @@ pub struct Inputs {
 impl Inputs {
     /// Any gRPC client may have sent the files, so their keys are checked.
     pub fn of(submission: &Submission, job: &Job) -> Result<Self, Failure> {
-        let under = |key: &str| -> Vec<NamedBlob> {
-            let files = submission.inputs.iter().filter(|(held, _)| held == key);
-            files.map(|(_, file)| file.clone()).collect()
-        };
+        let under = |key: &str| submission.files(key);
         let wanted = |key: &str| job.paths.inputs.iter().filter(|(held, _)| held == key).count();
         let (reports, others) = (under("input"), ["embeddings", "previous", "model"]);
         if reports.is_empty()
