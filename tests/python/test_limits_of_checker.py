@@ -13,8 +13,8 @@ def check(folder: Path, body: str, above: str = "") -> list[str]:
     source = f"{above}\nint a[4096];\nint main(void) {{\n{body}\nreturn 0;\n}}\n"
     (folder / "a.c").write_text(source)
     status, said = run(["check", "a.c", "--json"], folder, 4 * GIB)
-    assert status in (0, 1), said
-    report, _ = json.JSONDecoder().raw_decode(said[said.index("{") :])
+    assert status in (0, 1, 3), said
+    report, _ = json.JSONDecoder().raw_decode(said[said.index('{"findings"') :])
     return [finding["rule"] for finding in report["findings"]]
 
 
@@ -72,7 +72,7 @@ def test_findings_of_a_run(tmp_path: Path, count: int) -> None:
 def test_output_of_a_run(tmp_path: Path, size: int) -> None:
     body = f"#pragma acc serial copy(a)\na[0] = 1;\nfwrite(calloc({size}, 1), 1, {size}, stdout);"
     rules = check(tmp_path, body, "#include <stdio.h>\n#include <stdlib.h>")
-    assert bool(rules) == (size > 256 * MIB)
+    assert rules == (["not-checked"] if size > 256 * MIB else [])
 
 
 @pytest.mark.parametrize(("runs", "expected"), [pytest.param(1000, 0, marks=heavy), (1001, 2)])

@@ -53,11 +53,13 @@ fn documents() -> Vec<Vec<u8>> {
     fixtures.filter(is_json).chain([escapes.into()]).collect()
 }
 
-/// Whatever `serde_json` takes, the scanner reads alike.
+/// Whatever object or array `serde_json` takes, the scanner reads alike.
 fn scan(bytes: &[u8]) -> bool {
     let text = text(bytes);
     _ = skerry_reports::read_object(&text);
-    let Ok(strict) = serde_json::from_str::<Value>(&text) else { return false };
+    let Ok(strict @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(&text) else {
+        return false;
+    };
     assert_same(Json::checked(&text).expect("valid JSON is taken"), &strict);
     true
 }
