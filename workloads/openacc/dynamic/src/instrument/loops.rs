@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use skerry_openacc_source::{
-    ClauseKind, Directive, ExprKind, Item, Mode, Schedule, Stmt, StmtKind, Storage, Usage,
-    VariableId,
+    ClauseKind, Directive, ExprKind, Item, Mode, Schedule, Stmt, Storage, Usage, VariableId,
 };
 
 use super::clauses::any_of;
