@@ -16,7 +16,7 @@ impl Digest {
         let title = format!("# Likely duplicates since {}", since.trim_end_matches(" 00:00 UTC"));
         let mut blocks = vec![title, self.summary()];
         let notes = notes(self.learned, &self.notes);
-        blocks.extend(notes.map(|note| format!("Note: {}", text(&note, usize::MAX))));
+        blocks.extend(notes.map(|note| format!("Note: {}", sentence(&note))));
         blocks.extend(self.entries.iter().flat_map(entry));
         blocks.join("\n\n") + "\n"
     }
@@ -84,6 +84,12 @@ fn named(card: &Card) -> String {
     let id = code(&line(&card.id, 80).replace('[', "(").replace(']', ")"));
     let id = link(card).map_or(id.clone(), |link| format!("[{id}]({link})"));
     format!("{id} {}", text(&card.title, 200)).trim_end().to_owned()
+}
+
+/// Skerry's own text, whose full stop is no part of a last word that goes in a code span.
+fn sentence(note: &str) -> String {
+    let (words, stop) = note.strip_suffix('.').map_or((note, ""), |words| (words, "."));
+    text(words, usize::MAX) + stop
 }
 
 fn text(text: &str, most: usize) -> String {

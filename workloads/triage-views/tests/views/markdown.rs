@@ -35,6 +35,13 @@ fn an_empty_digest_says_so() {
 }
 
 #[test]
+fn the_full_stop_of_a_note_stays_out_of_a_code_span() {
+    let notes = vec!["It was filed at 2025-02-28T14:14:11Z.".to_owned()];
+    let text = Digest { notes, learned: true, ..Digest::default() }.markdown();
+    assert!(text.ends_with("Note: It was filed at `2025-02-28T14:14:11Z`.\n"), "{text}");
+}
+
+#[test]
 fn no_text_becomes_markup_a_link_or_a_mention() {
     for seed in 0..1000 {
         let mut random = fastrand::Rng::with_seed(!seed);
