@@ -1,11 +1,11 @@
 //! What is wrong with the state folder: writes that fail now, and damage that was found.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use worker::console::printable;
 
-use super::StoreError;
+use super::{StoreError, lock};
 
 /// Every writer tries again sooner than this, so an older failure has nobody waiting on it.
 const STALE: Duration = Duration::from_secs(15);
@@ -28,10 +28,6 @@ struct State {
 }
 
 impl Health {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Notes how a write went, and passes that on.
     pub(super) fn note<T>(
         &self,
@@ -39,13 +35,13 @@ impl Health {
         outcome: Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         let failure = outcome.as_ref().err().map(|error| (Instant::now(), error.to_string()));
-        self.state().failures[writer as usize] = failure;
+        lock(&self.0).failures[writer as usize] = failure;
         outcome
     }
 
     /// Why writes fail, while they do.
     pub fn trouble(&self) -> Option<String> {
-        let state = self.state();
+        let state = lock(&self.0);
         let mut fresh = state.failures.iter().flatten().filter(|(at, _)| at.elapsed() < STALE);
         fresh.next().map(|(_, cause)| cause.clone())
     }
@@ -53,10 +49,10 @@ impl Health {
     /// Logs damage that is not one job's blocks, and keeps it for [`Self::take_damage`].
     pub(super) fn found_damage(&self, sentence: String) {
         tracing::warn!("{}", printable(&sentence));
-        self.state().damage.push(sentence);
+        lock(&self.0).damage.push(sentence);
     }
 
     pub fn take_damage(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().damage)
+        std::mem::take(&mut lock(&self.0).damage)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ use tokio::sync::{oneshot, watch};
 use super::health::{Health, Writer};
 use super::row::{Row, Sealed};
 use super::table::{self, Change, Table, TableError};
-use super::{JOBS, Purpose, RETRY_WAIT, StoreError, at, files, space};
+use super::{JOBS, Purpose, RETRY_WAIT, StoreError, at, files, lock, space};
 use crate::ids::{JobId, StageKey};
 
 /// Past this many bytes that wait for the disk, workers' reports wait too.
@@ -57,10 +57,6 @@ pub struct Journal {
     committed: watch::Receiver<Mark>,
     stopping: Arc<AtomicBool>,
     thread: Mutex<Option<JoinHandle<()>>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Journal {

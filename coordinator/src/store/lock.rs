@@ -9,13 +9,13 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Health, JOBS, Purpose, StoreError, at, files, table};
+use super::{Health, JOBS, Purpose, StoreError, at, files, lock, table};
 
 const MARKER: &str = "skerry-state";
 const OWNER: &str = "owner";
@@ -138,7 +138,7 @@ impl Lock {
     }
 
     fn stop_beating(&self) -> Option<File> {
-        let held = self.held.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let held = lock(&self.held).take();
         let Held { marker, stop, heart } = held?;
         drop(stop);
         let _ = heart.join();

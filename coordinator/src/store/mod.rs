@@ -9,6 +9,7 @@
 //! What cannot be computed again is there twice. The store deletes only names of its own pattern,
 //! and only in a folder that it has marked.
 
+mod block_file;
 mod files;
 mod health;
 mod journal;
@@ -21,7 +22,7 @@ mod table;
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -84,6 +85,10 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
         }
         _ => StoreError::Io { path: path.to_owned(), source },
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What a state folder serves.

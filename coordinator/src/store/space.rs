@@ -1,22 +1,19 @@
 //! One job's folder: its blocks, the second copy of its inputs, and the search for damage.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use bytes::Bytes;
 use skerry_api::{BLOCK_BYTES, BlockId, BlockRef, Blocks, Failure};
 use skerry_proto::{Damaged, Packed};
 use tokio::sync::watch;
 
+use super::block_file::{self, read_whole};
 use super::health::Writer;
-use super::{Manifest, RETRY_WAIT, Store, StoreError, at, files, manifest};
+use super::{Manifest, RETRY_WAIT, Store, StoreError, at, files, lock, manifest};
 use crate::ids::JobId;
-
-/// A block file starts with these, then 1 for lz4 or 0 for plain bytes.
-const BLOCK_MAGIC: [u8; 7] = *b"SKERRY\x01";
 
 pub(super) fn blocks_in(folder: &Path) -> PathBuf {
     folder.join("blocks")
@@ -32,10 +29,6 @@ pub(super) fn remove_folder(folder: &Path) {
     files::remove_block_folder(&blocks_in(folder));
     files::remove_block_folder(&spare_in(folder));
     let _ = fs::remove_dir(folder);
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Methods wait for the disk, unless they say otherwise. Until it has a manifest, a space is an
@@ -113,14 +106,13 @@ impl Space {
         if path.exists() {
             return Ok(());
         }
-        let header = [&BLOCK_MAGIC[..], &[u8::from(packed.lz4)]].concat();
-        let written = files::write(path, &[&header, &packed.payload], self.store.syncs());
+        let written = block_file::write(path, packed, self.store.syncs());
         self.store.health.note(Writer::Files, written.map_err(at(&self.store.root)))
     }
 
     /// A block as it is stored, for a peer that will check it.
     pub fn read_packed(&self, block: BlockRef) -> Result<Packed, StoreError> {
-        self.watching(read_file(&self.path(block.id), block.id))
+        self.watching(block_file::read(&self.path(block.id), block.id))
     }
 
     /// A block's bytes, checked against its name.
@@ -159,6 +151,11 @@ impl Space {
         let store = self.store.keep_open()?;
         let own = self.open.read().unwrap_or_else(PoisonError::into_inner);
         if *own { Ok([store, own]) } else { Err(StoreError::Sealed) }
+    }
+
+    /// Waits for the writes under way.
+    fn set_open(&self, open: bool) {
+        *self.open.write().unwrap_or_else(PoisonError::into_inner) = open;
     }
 
     /// Says that something stored cannot be trusted. This does not wait.
@@ -241,7 +238,7 @@ impl Space {
 
     /// Accepts no more blocks, and removes all but `kept`.
     pub fn seal(&self, kept: impl Iterator<Item = BlockId>) {
-        *self.open.write().unwrap_or_else(PoisonError::into_inner) = false;
+        self.set_open(false);
         let (Ok(_open), kept) = (self.store.keep_open(), HashSet::<_>::from_iter(kept)) else {
             return;
         };
@@ -251,12 +248,12 @@ impl Space {
     }
 
     pub fn unseal(&self) {
-        *self.open.write().unwrap_or_else(PoisonError::into_inner) = true;
+        self.set_open(true);
     }
 
     /// Removes the job for good.
     pub fn remove(&self) {
-        *self.open.write().unwrap_or_else(PoisonError::into_inner) = false;
+        self.set_open(false);
         if let Ok(_open) = self.store.keep_open() {
             *lock(&self.saved) = u64::MAX;
             remove_folder(&self.folder);
@@ -270,38 +267,6 @@ impl Drop for Space {
             self.remove();
         }
     }
-}
-
-/// A file that is missing or cut short, or that the disk cannot give, counts as damaged.
-fn read_file(path: &Path, id: BlockId) -> Result<Packed, StoreError> {
-    let read = || {
-        let (mut file, mut header) = (File::open(path)?, [0; BLOCK_MAGIC.len() + 1]);
-        file.read_exact(&mut header)?;
-        let mut payload = Vec::with_capacity(BLOCK_BYTES.min(file.metadata()?.len() as usize));
-        file.take(BLOCK_BYTES as u64).read_to_end(&mut payload)?;
-        io::Result::Ok((header, payload))
-    };
-    match read() {
-        Ok(([magic @ .., lz4], payload)) if magic == BLOCK_MAGIC => {
-            Ok(Packed { lz4: lz4 == 1, payload: payload.into() })
-        }
-        Err(error) if !is_loss(&error) => Err(at(path)(error)),
-        _ => Err(Damaged(id).into()),
-    }
-}
-
-fn is_loss(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::UnexpectedEof)
-        || error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error())
-}
-
-/// A block file, checked against its name alone.
-fn read_whole(path: &Path, id: BlockId) -> Result<Packed, StoreError> {
-    let packed = read_file(path, id)?;
-    let unpacked = packed.lz4.then(|| lz4_flex::block::decompress(&packed.payload, BLOCK_BYTES));
-    let unpacked = unpacked.transpose().map_err(|_| Damaged(id))?;
-    let found = BlockRef::of(unpacked.as_deref().unwrap_or(&packed.payload));
-    if found.id == id { Ok(packed) } else { Err(Damaged(id).into()) }
 }
 
 /// A workload never sees a full disk: its call waits.
