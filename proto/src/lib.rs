@@ -15,9 +15,12 @@ pub use address::{Address, AddressError};
 pub use convert::{Malformed, clip};
 pub use credentials::{Credentials, Role, Token, TokenError, VERSION, VERSION_KEY};
 pub use dial::{ConnectError, TLS_REQUIRED, refusal};
-pub use link::{Connection, Link, LinkError, explain};
+pub use link::{Connection, Link, LinkError, explain, may_pass};
 pub use packed::{CHUNK_BYTES, Compression, Damaged, Packed, chunks};
 pub use tuning::Keepalive;
+
+/// A device keeps the indexes of so many jobs, and the scheduler counts on that.
+pub const JOBS_KEPT: usize = 4;
 
 /// The public package, `skerry.v1`.
 pub mod v1 {

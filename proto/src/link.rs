@@ -207,6 +207,13 @@ async fn open_pipe(pipes: mpsc::Sender<DuplexStream>) -> Result<DuplexStream, Co
     Ok(near)
 }
 
+/// Whether the link broke, or the coordinator is stopping or cannot write just now.
+pub fn may_pass(status: &tonic::Status) -> bool {
+    use tonic::Code::{Cancelled, Unavailable, Unknown};
+    // Only a status that was made on this side, from a broken connection, has a source.
+    status.source().is_some() || matches!(status.code(), Unavailable | Unknown | Cancelled)
+}
+
 /// The root cause of a transport error, whose outer layers say only "transport error".
 pub fn explain(error: &(dyn Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);

@@ -1,9 +1,8 @@
-//! What both binaries need at a terminal: safe printing, logs and stop signals.
+//! What both binaries need at a terminal: safe printing, and logs.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
 /// `text` with everything that could steer a terminal written as an escape, such as `\u{1b}`.
@@ -86,19 +85,6 @@ pub fn start_logging(level: &str) {
             note(backtrace);
         }
     }));
-}
-
-/// Catches Ctrl-C and SIGTERM from now on. The future gives the number of the first to arrive.
-pub fn stop_signal() -> io::Result<impl Future<Output = u8> + Send + 'static> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        let kind = tokio::select! {
-            _ = interrupt.recv() => SignalKind::interrupt(),
-            _ = terminate.recv() => SignalKind::terminate(),
-        };
-        kind.as_raw_value() as u8
-    })
 }
 
 #[cfg(test)]

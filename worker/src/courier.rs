@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use skerry_api::{BlockRef, Failure};
 use skerry_proto::internal::BlockAddress;
 use skerry_proto::internal::workers_client::WorkersClient;
-use skerry_proto::{Connection, Packed, explain};
+use skerry_proto::{Connection, Packed, explain, may_pass};
 use tokio::sync::watch;
 use tonic::{Code, Status};
 
@@ -111,13 +111,6 @@ impl Courier {
             self.setbacks.fetch_add(1, Ordering::Relaxed);
         }
     }
-}
-
-/// Whether the link broke, or the coordinator is stopping or cannot write just now.
-fn may_pass(status: &Status) -> bool {
-    // Only a status that was made on this side, from a broken connection, has a source.
-    std::error::Error::source(status).is_some()
-        || matches!(status.code(), Code::Unavailable | Code::Unknown | Code::Cancelled)
 }
 
 fn unpack(packed: Packed, block: BlockRef, disk: Option<&DiskCache>) -> Option<Vec<u8>> {

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use skerry_api::{Blob, Memo};
-
-/// As many as the scheduler runs at once, so that jobs taking turns do not evict each other.
-const JOBS_KEPT: usize = 4;
+use skerry_proto::JOBS_KEPT;
 
 /// Each job's memo for the whole worker, which lasts while any device keeps the job.
 #[derive(Clone, Default)]

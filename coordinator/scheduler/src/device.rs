@@ -11,8 +11,6 @@ use crate::ids::{JobId, TaskId};
 
 /// A device holds its running task and the next, so that it never waits for the network.
 pub const QUEUE: usize = 2;
-/// A worker keeps the indexes of so many jobs on each device.
-pub const JOBS_KEPT: usize = 4;
 
 pub struct Device {
     pub role: Role,

@@ -3,8 +3,10 @@
 use std::ops::Bound;
 use std::time::Duration;
 
+use skerry_proto::JOBS_KEPT;
+
 use super::choice::{Choice, Work};
-use super::device::{Device, JOBS_KEPT, Purpose, Standing, Task, UNKNOWN};
+use super::device::{Device, Purpose, Standing, Task, UNKNOWN};
 use super::index::devices_of;
 use super::job::Job;
 use super::kind::Kind;

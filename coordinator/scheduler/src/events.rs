@@ -102,7 +102,6 @@ pub enum Action {
         job: JobId,
         device: DeviceId,
         units: u32,
-        busy: Duration,
     },
     /// A task failed or lost its worker, and its units will be handed out again.
     Retried {

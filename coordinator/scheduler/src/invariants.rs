@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use skerry_proto::JOBS_KEPT;
+
 use super::choice::Work;
-use super::device::{JOBS_KEPT, Pace, Purpose, QUEUE, Standing, Task};
+use super::device::{Pace, Purpose, QUEUE, Standing, Task};
 use super::index::Index;
 use super::job::Job;
 use super::kind::Kind;

@@ -37,9 +37,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 use skerry_api::{Failure, Stage, UnitOutput};
+use skerry_proto::JOBS_KEPT;
 
 use self::blame::Absences;
-use self::device::{Device, JOBS_KEPT};
+use self::device::Device;
 use self::dispatch::Woken;
 pub use self::events::{Action, Departure, Event};
 use self::index::Index;

@@ -17,8 +17,8 @@ const LONGEST_SHARED_SECONDS: f64 = 1.0;
 const PART_OF_SHARE: f64 = 0.25;
 /// However near to its expected end a task is, it may need this part of its time yet.
 const DOUBT: f64 = 0.25;
-/// The fast devices are not relied on once they have given a stage nothing for this long, beyond the time
-/// that a slow one would need. They may hang, or be taken by other jobs.
+/// The fast devices are not relied on once they have given a stage nothing for this long, beyond
+/// the time that a slow one would need. They may hang, or be taken by other jobs.
 const STANDSTILL_SECONDS: f64 = 5.0;
 /// Enough of users' programs in a task to even out their times, and few enough to share out well.
 const PROGRAMS_PER_THREAD: usize = 4;

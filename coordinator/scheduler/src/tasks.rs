@@ -73,7 +73,7 @@ impl Scheduler {
             _ if !is_current => {}
             (Purpose::Check(_), _) if task.is_cancelled() => {}
             (Purpose::Check(trial), Ok(outputs)) if outputs.len() == task.units.len() => {
-                self.actions.push(Action::Counted { job: task.job, device, units: 0, busy });
+                self.actions.push(Action::Counted { job: task.job, device, units: 0 });
                 self.measure(device, task.job, task.weight, busy);
                 self.compare(device, &task, trial, outputs);
             }
@@ -136,7 +136,7 @@ impl Scheduler {
         let is_slow = job.speeds.of(device).is_some_and(|speed| speed < job.speeds.least_fast());
         let stage = job.stage.as_mut()?;
         let counted = stage.record(Some(device), units.start, outputs);
-        self.actions.push(Action::Counted { job: id, device, units: counted, busy });
+        self.actions.push(Action::Counted { job: id, device, units: counted });
         if let Some(message) = stage.over_limit() {
             self.fail_job(id, Failure::Input(message));
             return None;

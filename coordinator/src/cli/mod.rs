@@ -179,7 +179,7 @@ async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
 
 /// Drops `command` on Ctrl-C or SIGTERM, which removes whatever it had half made.
 async fn until_stopped(command: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
-    let stop = console::stop_signal()?;
+    let stop = worker::signals::stop_signal()?;
     tokio::select! {
         outcome = command => outcome,
         signal = stop => Err(Error::Interrupted { signal }),

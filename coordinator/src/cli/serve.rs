@@ -9,8 +9,9 @@ use skerry_proto::Keepalive;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio::sync::oneshot;
 use tonic::transport::server::TcpIncoming;
-use worker::console::{printable, say, stop_signal};
+use worker::console::{printable, say};
 use worker::duration;
+use worker::signals::stop_signal;
 
 use super::Error;
 use super::guard::GuardOptions;

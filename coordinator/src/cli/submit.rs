@@ -81,7 +81,7 @@ async fn run(
     if !link.is_in_process() {
         client.patience = flags.following.patience();
     }
-    let mut job = client.submit_with_priority(file, flags.priority).await?;
+    let mut job = client.submit(file, flags.priority).await?;
     if detach {
         job.warnings.extend_from_slice(&file.warnings);
         if as_json { json::print(&json::job(&job)) } else { say(&job.id) }?;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use skerry_api::Failure;
-use skerry_proto::{explain, refusal};
+use skerry_proto::{explain, may_pass, refusal};
 use tonic::{Code, Status};
 
 use super::paths::NoHome;
@@ -93,9 +93,7 @@ impl From<Status> for ClientError {
         }
         let message = status.message().to_owned();
         match status.code() {
-            // Only a status that was made on this side, from a broken connection, has a source.
-            _ if std::error::Error::source(&status).is_some() => Self::Lost(explain(&status)),
-            Code::Unavailable | Code::Unknown | Code::Cancelled => Self::Lost(explain(&status)),
+            _ if may_pass(&status) => Self::Lost(explain(&status)),
             Code::Unimplemented => {
                 Self::Refused("that server is not a Skerry coordinator. Check --server.".into())
             }

@@ -6,6 +6,7 @@ mod job;
 mod output;
 pub mod paths;
 mod retries;
+mod staging;
 mod transfer;
 mod windows;
 
@@ -21,9 +22,10 @@ use tonic::Code;
 pub use self::error::ClientError;
 pub use self::inputs::Input;
 pub use self::job::{JOB_FILE_BYTES, JobFile, decode_text};
-pub use self::output::{OutputFolder, Staging};
+pub use self::output::OutputFolder;
 use self::retries::Retries;
 pub use self::retries::{Notice, Patience};
+pub use self::staging::Staging;
 use crate::disk::Disk;
 
 /// A connection to a coordinator, which is opened again if it breaks.
@@ -50,17 +52,8 @@ impl Client {
         self.is_in_process
     }
 
-    #[cfg(test)]
-    pub async fn submit(&mut self, job: &JobFile) -> Result<Job, ClientError> {
-        self.submit_with_priority(job, 0).await
-    }
-
     /// Uploads a job's inputs and starts it. However often it has to be sent, it makes one job.
-    pub async fn submit_with_priority(
-        &mut self,
-        job: &JobFile,
-        priority: i32,
-    ) -> Result<Job, ClientError> {
+    pub async fn submit(&mut self, job: &JobFile, priority: i32) -> Result<Job, ClientError> {
         let disk = Disk::of(&job.output);
         let path = std::path::absolute(&job.output).ok();
         let mut request = SubmitRequest {

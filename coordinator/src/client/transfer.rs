@@ -13,8 +13,7 @@ use skerry_proto::v1::{
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::output::Staging;
-use super::{Client, ClientError, Input, Retries};
+use super::{Client, ClientError, Input, Retries, Staging};
 use crate::disk::Disk;
 use crate::units::size;
 

@@ -15,7 +15,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{files, within};
+use super::{Reply, files, within};
 use crate::client::JOB_FILE_BYTES;
 use crate::disk::Disk;
 use crate::hub::{self, Hub, HubError};
@@ -25,8 +25,6 @@ use crate::ids::JobId;
 const UPDATE_GAP: Duration = Duration::from_millis(100);
 const KEY_BYTES: usize = 256;
 const PRIORITIES: RangeInclusive<i32> = -100..=100;
-
-type Reply<T> = Result<Response<T>, Status>;
 
 pub struct ClientService(pub Arc<Hub>);
 

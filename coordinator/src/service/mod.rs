@@ -18,17 +18,20 @@ use skerry_proto::v1::coordinator_server::CoordinatorServer;
 use skerry_proto::{Keepalive, clip};
 use tokio_stream::Stream;
 use tonic::service::Routes;
-use tonic::{Code, Status};
+use tonic::{Code, Response, Status};
 
 pub use self::gate::{Tokens, offered_token};
 pub use self::health::Health;
 pub use self::lobby::Limits;
 use self::port::{Port, Socket};
+use crate::dashboard;
 use crate::hub::{Hub, HubError};
 use crate::store::StoreError;
 
 /// A status travels in a header, which clients limit to 8 KiB, and escaping may triple it.
 const STATUS_BYTES: usize = 2000;
+
+type Reply<T> = Result<Response<T>, Status>;
 
 /// Who is admitted, how many, and for how long they may be silent.
 #[derive(Clone, Default)]
@@ -48,7 +51,7 @@ pub async fn serve<Io: Socket>(
     stop: impl Future,
 ) {
     let Admission { tokens, tls, keepalive, limits, health } = admission;
-    let (grpc, pages) = (grpc(&hub, &health), pages(&hub));
+    let (grpc, pages) = (grpc(&hub, &health), dashboard::routes(hub.clone()));
     let port =
         Port { grpc, pages, gate: Some(tokens), tls: tls.map(Into::into), keepalive, limits };
     let stopping = async {
@@ -86,11 +89,6 @@ fn grpc(hub: &Arc<Hub>, health: &Health) -> Router {
         .add_service(reflection().build_v1alpha().expect(built))
         .prepare()
         .into_axum_router()
-}
-
-/// What browsers and Prometheus see. The gate stands in front of it.
-fn pages(hub: &Arc<Hub>) -> Router {
-    crate::dashboard::routes(hub.clone())
 }
 
 impl From<HubError> for Status {

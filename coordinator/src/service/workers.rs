@@ -13,6 +13,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 
+use super::Reply;
 use super::session::{self, CAUSE_BYTES};
 use crate::hub::{Hub, Member, on_disk};
 use crate::ids::JobId;
@@ -22,8 +23,6 @@ const MOST_DEVICES: usize = 256;
 const NAME_BYTES: usize = 255;
 /// Room for every device's tasks and their cancellations, and for every job to end at once.
 const ORDERS: usize = 4096;
-
-type Reply<T> = Result<Response<T>, Status>;
 
 pub struct WorkerService(pub Arc<Hub>);
 

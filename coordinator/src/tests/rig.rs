@@ -107,7 +107,7 @@ impl Rig {
     }
 
     pub async fn submit(&mut self, keys: &str) -> String {
-        self.client.submit(&self.job_file(keys)).await.unwrap().id
+        self.client.submit(&self.job_file(keys), 0).await.unwrap().id
     }
 
     pub async fn wait(&mut self, job: &str) -> Job {

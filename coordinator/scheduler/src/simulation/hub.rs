@@ -175,7 +175,7 @@ impl World {
                 self.plan(LATENCY, Happening::Run(device, task));
             }
             Action::Cancel { worker, task } => self.plan(LATENCY, Happening::Cancel(worker, task)),
-            Action::Counted { job: id, device, units, .. } => {
+            Action::Counted { job: id, device, units } => {
                 let outputs = reported.take().expect("nothing was reported");
                 let job = self.job(id);
                 let before = job.journal.len();

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use rand::Rng;
 use skerry_api::{Failure, UnitOutput};
+use skerry_proto::JOBS_KEPT;
 use skerry_proto::internal::Role;
 
 use super::hub::output;
 use super::{Happening, LATENCY, LEASE, World, seconds};
-use crate::device::JOBS_KEPT;
 use crate::ids::{DeviceId, JobId, TaskId, WorkerId};
 use crate::index::devices_of;
 use crate::{Departure, Event};

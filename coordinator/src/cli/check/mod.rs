@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use skerry_workloads::openacc_check::{self as openacc, Project, Report, Request, findings};
-use worker::console;
+use worker::{console, signals};
 
 pub use self::options::Options;
 use super::Error;
@@ -74,7 +74,7 @@ async fn until_stopped(request: Request) -> Result<Report, Error> {
         let seconds = request.timeout.as_secs_f64();
         console::note(format_args!("Building the program, and running it for up to {seconds} s."));
     }
-    let (stop, cancel) = (console::stop_signal()?, Arc::new(AtomicBool::new(false)));
+    let (stop, cancel) = (signals::stop_signal()?, Arc::new(AtomicBool::new(false)));
     let flag = Arc::clone(&cancel);
     let mut task = tokio::task::spawn_blocking(move || openacc::check(&request, &flag));
     tokio::select! {

@@ -20,7 +20,8 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use tonic::transport::server::TcpIncoming;
-use worker::console::{printable, say, stop_signal};
+use worker::console::{printable, say};
+use worker::signals::stop_signal;
 
 use super::{Error, QueryError};
 use crate::access::{Identity, SHORTEST_TOKEN};
