@@ -111,7 +111,7 @@ impl State {
             Phase::WriteTable { tracker, format, parts, .. } => {
                 let labels = context.memo.get_or_build(memo_key, || {
                     context.shared.clear();
-                    Ok(Labels::new(format, &tracker.ids.load(blocks)?, &tracker.lengths(blocks)?))
+                    Ok(Labels::new(format, &tracker.all_ids(blocks)?, &tracker.lengths(blocks)?))
                 })?;
                 let write = |unit: usize| {
                     let part = parts.get(unit).ok_or_else(|| damaged("a unit's number"))?;
@@ -131,7 +131,7 @@ impl State {
             }
             Phase::WriteFrame { tracker, .. } => {
                 let (names, files): (Vec<_>, Vec<_>) =
-                    zarr::frame(&tracker.ids.load(blocks)?, scoring)?.into_iter().unzip();
+                    zarr::frame(&tracker.all_ids(blocks)?, scoring)?.into_iter().unzip();
                 let blobs =
                     files.iter().map(|file| blocks.put_blob(file)).collect::<Result<_, _>>()?;
                 Ok(vec![UnitOutput { blobs, note: encode(&names)?, ..UnitOutput::default() }])

@@ -29,10 +29,14 @@ impl Shared {
         text: &TextSettings,
     ) -> Result<Self, Failure> {
         let lengths = Arc::new(material.lengths());
-        let bm25f = measures.contains(&Measure::Bm25f).then(|| material.bm25f());
+        let has_titles = material.title_lengths.len() == lengths.len();
+        let bm25f = (has_titles && measures.contains(&Measure::Bm25f)).then(|| material.bm25f());
         let Material { words, offsets, topics, embeddings, .. } = material;
         let dense = topics.into_iter().chain(embeddings).map(|it| Space::Dense(Arc::new(it)));
-        let spaces = bm25f.into_iter().chain(dense).map(SharedSpace::new).collect();
+        let spaces = Vec::from_iter(bm25f.into_iter().chain(dense).map(SharedSpace::new));
+        if spaces.len() + measure::on_words(measures).len() < measures.len() {
+            return Err(crate::damaged("the result of reading"));
+        }
         let on_words = !measure::on_words(measures).is_empty();
         let corpus = on_words.then(|| score::corpus(words, offsets, text)).transpose()?;
         let words = corpus.map(SharedWords::new);

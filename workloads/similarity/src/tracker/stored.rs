@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use skerry_api::{Blob, Blocks, Failure, UnitOutput, decode, encode};
 use skerry_tracker::topics::Topic;
 use skerry_tracker::{
-    Account, StoredTexts, damaged, get_numbers, get_vectors, offsets, put_numbers, put_vectors,
+    Account, StoredTexts, Texts, damaged, get_numbers, get_vectors, offsets, put_numbers,
+    put_vectors,
 };
 
 use super::{Material, Size, Tracker};
@@ -74,12 +75,18 @@ impl StoredTracker {
         Ok(Self { size, words, lengths, ids, titles, account, title_lengths, vectors, topics })
     }
 
+    pub fn all_ids(&self, blocks: &dyn Blocks) -> Result<Texts, Failure> {
+        let ids = self.ids.load(blocks)?;
+        let is_sound = ids.len() == self.size.reports as usize;
+        is_sound.then_some(ids).ok_or_else(|| damaged("the list of ids"))
+    }
+
     /// Each report's number of words.
     pub fn lengths(&self, blocks: &dyn Blocks) -> Result<Vec<u32>, Failure> {
         let lengths = get_numbers(blocks, &self.lengths)?;
         let words: u64 = lengths.iter().copied().map(u64::from).sum();
         let is_sound = (lengths.len(), words) == (self.size.reports as usize, self.size.words);
-        is_sound.then_some(lengths).ok_or_else(|| damaged("the reports' lengths"))
+        is_sound.then_some(lengths).ok_or_else(|| damaged("the list of lengths"))
     }
 
     pub fn material(&self, blocks: &dyn Blocks) -> Result<Material, Failure> {
@@ -94,7 +101,7 @@ impl StoredTracker {
             topics: vectors(0)?,
             embeddings: vectors(1)?,
         };
-        material.is_sound().then_some(material).ok_or_else(|| damaged("the reports' words"))
+        material.is_sound().then_some(material).ok_or_else(|| damaged("the result of reading"))
     }
 
     pub fn account(&self, blocks: &dyn Blocks) -> Result<Account, Failure> {

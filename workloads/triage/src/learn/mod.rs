@@ -82,6 +82,8 @@ impl Teacher<'_> {
         units::visit(rows, |unit, rows| {
             self.context.check_cancel()?;
             let found: Vec<Found> = frames::get(self.context.blocks, &self.found[unit])?;
+            let has_all = |all: &Vec<Found>| rows.iter().all(|&row| units::place(row) < all.len());
+            let found = frames::sound(found, has_all)?;
             let mut scorer = PairScorer::new(encoded);
             let one = |&row: &u32| {
                 let probe = &encoded.probe(row);
