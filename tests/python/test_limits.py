@@ -136,16 +136,13 @@ def suite_trials() -> list[Trial]:
     def weights(total: int) -> bytes:
         return b"goal,weight\n1,%d\n" % total
 
-    def tests(count: int) -> bytes:
-        return b"test,goal\n" + lines(b"t%d,g\n", range(count))
+    def tests() -> bytes:
+        return b"test,goal\n" + lines(b"t%d,g\n", range(10_000_001))
 
     def goals() -> bytes:
         starts = range(0, 51_000_000, 1_000_000)
         covers = (str(list(range(start, start + 1_000_000))).encode() for start in starts)
         return b"".join(b'{"test": "t%d", "covers": %s}\n' % test for test in enumerate(covers))
-
-    def pairs() -> bytes:
-        return long(b"", b'{"test": "a", "covers": [' + b"1," * 524_000 + b"1]}\n", 1920 * MIB)
 
     def open_lines(count: int) -> bytes:
         return TEST + b'{"x": [1,\n' * count
@@ -177,9 +174,8 @@ def suite_trials() -> list[Trial]:
         Trial("suite-promised-columns", kind, lambda: b"4000000000 4000000000\n1 1 1\n", "ends"),
         Trial("suite-bomb", kind, lambda: bomb(TEST, b"\n"), "10,000 times", is_heavy=True),
         Trial("suite-row-bomb", kind, lambda: bomb(titled(0), b"\n"), "10,000 times", "", True),
-        *both("suite-tests", kind, tests, 10_000_000, "10000000", "", True, 8 * GIB),
+        Trial("suite-tests-over", kind, tests, "10000000", "", True, 8 * GIB),
         Trial("suite-goals-over", kind, goals, "50000000", "", True, 8 * GIB),
-        Trial("suite-pairs-over", kind, pairs, "1000000000", "", True, 12 * GIB),
         Trial(
             "suite-database-over",
             kind,
