@@ -171,7 +171,7 @@ NOT_RUN = {
         ],
     },
     "It needs a live tracker; coordinator/import/tests has a local one of each kind": {
-        "docs/import.md": ["atlassian"],
+        "docs/import.md": ["atlassian", "mozilla.org"],
     },
     "It needs GitHub's own client and an account": {"docs/inputs.md": ["gh issue"]},
     "It needs grpcurl, which the tests do not install": {"docs/security.md": ["grpcurl"]},
