@@ -49,7 +49,7 @@ def print_table(arguments: argparse.Namespace, binaries: Path, scratch: Path) ->
     real = bench.tracker(arguments.tracker)
     if real.reports < FEWEST_REPORTS:
         sys.exit(f"error: {real.path} has {real.reports} reports; {FEWEST_REPORTS} are needed")
-    print(table.machine(bench.coordinator))
+    print(table.machine(bench.coordinator, "rapidfuzz", "sparse_dot_topn", "numpy"))
     print(f"- Tracker: {real.path.name}, {real.reports:,} reports")
     print(f"- Timing: best of {repeats}; Skerry's whole process against others' scoring call alone")
     if quick:

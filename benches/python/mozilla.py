@@ -36,6 +36,7 @@ class Cluster:
         self.output = stack.enter_context(self.log.open("wb")).fileno()
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self.peaks: dict[str, int] = {}
+        self.cpu_seconds = 0.0
         self.serve("coordinator, killed", "127.0.0.1:0")
         self.url = wait_for(lambda: re.search(r"listening on (\S+)\n", self._said()), self.log)[1]
 
@@ -60,6 +61,7 @@ class Cluster:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         self.peaks[name] = usage.ru_maxrss * 1024
+        self.cpu_seconds += usage.ru_utime + usage.ru_stime
 
     def client(self, *arguments: str | Path) -> Command:
         return [self.binaries / "coordinator", *arguments, "--server", self.url, "--json"]
@@ -117,6 +119,7 @@ def run_job(binaries: Path, job: Job, folder: Path, say: Callable[[str, str], No
         say(f"Stage `{stage['name']}`", f"{stage['seconds']:.0f} s")
     say("Download", f"{fetched.seconds:.0f} s")
     say("In all", f"{seconds:.0f} s, {job.pairs / seconds / 1e6:,.0f} million pairs a second")
+    say("CPU time of the cluster", f"{cluster.cpu_seconds:.0f} s")
     say("Tasks retried, units resumed", f"{summary['retried_tasks']}, {summary['resumed_units']}")
     peaks = {**cluster.peaks, "clients": max(submitted.peak_bytes, fetched.peak_bytes)}
     for process, peak in sorted(peaks.items()):

@@ -67,15 +67,15 @@ def _millions(count: float) -> str:
     return f"{count / 1e6:,.0f}" if count >= 1e8 else f"{count / 1e6:.3g}"
 
 
-def machine(coordinator: Path) -> str:
+def machine(coordinator: Path, *packages: str) -> str:
     """The machine and the versions, as a list."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     skerry = run([coordinator, "--version"]).output.split()[-1]
     rustc = " ".join(run(["rustc", "--version"]).output.split()[:2])
-    peers = ", ".join(f"{p} {version(p)}" for p in ("rapidfuzz", "sparse_dot_topn", "numpy"))
+    peers = "".join(f", {package} {version(package)}" for package in packages)
     return (
         f"- Machine: {model[1] if model else platform.machine()}, {len(CORES)} CPUs, "
         f"{memory:.0f} GiB, Linux {platform.release()}, load {os.getloadavg()[0]:.1f}\n"
-        f"- Versions: Skerry {skerry}, {rustc}, Python {platform.python_version()}, {peers}"
+        f"- Versions: Skerry {skerry}, {rustc}, Python {platform.python_version()}{peers}"
     )
