@@ -117,26 +117,25 @@ impl Simd for Avx512 {
     fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
         assert!(kept.len() >= words.len() + KEEP_SLACK);
         let mut count = 0;
-        // SAFETY: `self` proves the features. The loads touch only `words`. `count` never
+        // SAFETY: `self` proves the features. The masked load touches only `part`. `count` never
         // passes `words.len()`, so by the assertion each store of 16 words ends inside `kept`.
         unsafe {
             let low = _mm512_loadu_si512(filter.as_ptr().cast());
             let high = _mm512_loadu_si512(filter[16..].as_ptr().cast());
-            let mut keep = |part: __m512i, present: u16| {
+            for part in words.chunks(16) {
+                let present = _bzhi_u32(u32::MAX, part.len() as u32) as u16;
+                let part = _mm512_maskz_loadu_epi32(present, part.as_ptr().cast());
                 let bits = _mm512_permutex2var_epi32(low, _mm512_srli_epi32::<5>(part), high);
-                let own_bit = _mm512_rolv_epi32(_mm512_set1_epi32(1), part);
-                let marked = _mm512_mask_test_epi32_mask(present, bits, own_bit);
+                let marked = _mm512_mask_test_epi32_mask(
+                    present,
+                    _mm512_rorv_epi32(bits, part),
+                    _mm512_set1_epi32(1),
+                );
                 // Compressing straight to memory is microcoded on AMD.
                 let packed = _mm512_mask_compress_epi32(part, marked, part);
                 _mm512_storeu_si512(kept.as_mut_ptr().add(count).cast(), packed);
                 count += marked.count_ones() as usize;
-            };
-            let (whole, rest) = words.as_chunks::<16>();
-            for part in whole {
-                keep(_mm512_loadu_si512(part.as_ptr().cast()), u16::MAX);
             }
-            let present = _bzhi_u32(u32::MAX, rest.len() as u32) as u16;
-            keep(_mm512_maskz_loadu_epi32(present, rest.as_ptr().cast()), present);
         }
         count
     }

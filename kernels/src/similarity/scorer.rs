@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
@@ -33,6 +33,8 @@ pub struct Scorer {
     isa: Isa,
     pub(super) tiles: Vec<Tile>,
     suffixes: OnceLock<Option<Suffixes>>,
+    /// Held while those are sorted, which may be cancelled and leave them unset.
+    sorting: Mutex<()>,
 }
 
 impl Scorer {
@@ -48,6 +50,7 @@ impl Scorer {
             isa: tuning.isa,
             tiles,
             suffixes: OnceLock::new(),
+            sorting: Mutex::new(()),
         }
     }
 
@@ -75,9 +78,9 @@ impl Scorer {
     ) -> Result<Vec<Vec<Hit>>, Stopped> {
         let rows = self.rows(rows, search.against, cancel);
         let by_suffixes = |measure| measure == Measure::Substring && !search.exhaustive;
-        let sort = || {
-            let wanted = self.measures.iter().copied().any(by_suffixes);
-            wanted.then(|| self.suffixes.get_or_init(|| Suffixes::new(&self.corpus)).as_ref())
+        let sort = || match self.measures.iter().copied().any(by_suffixes) {
+            true => self.suffixes(cancel),
+            false => Ok(None),
         };
         let prepare = || {
             let by_tiles = self.measures.iter().copied().filter(|&measure| !by_suffixes(measure));
@@ -85,7 +88,7 @@ impl Scorer {
             self.prepared_tiles(&rows, 0..self.corpus.reports(), &measures, search.exhaustive)
         };
         let (suffixes, tiles) = rayon::join(sort, prepare);
-        let (suffixes, tiles, hits) = (suffixes.flatten(), tiles?, AtomicU64::new(0));
+        let (suffixes, tiles, hits) = (suffixes?, tiles?, AtomicU64::new(0));
         let places = Together::MEASURES.map(|one| self.measures.iter().position(|&it| it == one));
         let together = places[0].zip(places[1]).filter(|_| !search.exhaustive);
         // A batch's measures are separate pieces of work, which balances the threads at no cost.
@@ -151,6 +154,14 @@ impl Scorer {
             Ok(cells)
         };
         self.measures.iter().map(plane).collect()
+    }
+
+    fn suffixes(&self, cancel: &AtomicBool) -> Result<Option<&Suffixes>, Stopped> {
+        let _alone = self.sorting.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.suffixes.get().is_none() {
+            _ = self.suffixes.set(Suffixes::new(&self.corpus, cancel)?);
+        }
+        Ok(self.suffixes.get().and_then(Option::as_ref))
     }
 
     fn rows<'a>(&'a self, range: Range<u32>, against: Against, cancel: &'a AtomicBool) -> Rows<'a> {

@@ -72,3 +72,15 @@ fn cancelling_stops_lists_and_matrix() {
     assert_eq!(scorer.neighbours(0..10, earlier(Keep::Top(1)), &cancel), Err(Stopped::Cancelled));
     assert_eq!(scorer.matrix(0..10, 0..10, Against::All, &cancel), Err(Stopped::Cancelled));
 }
+
+#[test]
+fn a_cancelled_search_leaves_the_scorer_whole() {
+    let (reports, search) = (reports(2, 9, [12; 40]), earlier(Keep::Top(3)));
+    let (cancelled, fresh) = (scorer(&reports), scorer(&reports));
+    assert_eq!(
+        cancelled.neighbours(0..40, search, &AtomicBool::new(true)),
+        Err(Stopped::Cancelled)
+    );
+    let lists = |scorer: Scorer| scorer.neighbours(0..40, search, &RUNNING).unwrap();
+    assert_eq!(lists(cancelled), lists(fresh));
+}

@@ -6,6 +6,7 @@
 //! and the search ends at the length that can no longer enter the list.
 
 use std::array::from_fn;
+use std::sync::atomic::AtomicBool;
 
 use libsais::SuffixArrayConstruction;
 
@@ -13,7 +14,7 @@ use super::Automaton;
 use crate::simd::{Simd, ones};
 use crate::similarity::columns::Column;
 use crate::similarity::list::List;
-use crate::similarity::{Against, Corpus};
+use crate::similarity::{Against, Corpus, Stopped, check_cancel};
 
 /// The suffixes tested at once. The arrays have as many more at each end.
 const CHUNK: usize = 16;
@@ -37,19 +38,26 @@ pub(in crate::similarity) struct Suffixes {
 }
 
 impl Suffixes {
-    /// `None` for a corpus of two billion words or more.
-    pub fn new(corpus: &Corpus) -> Option<Self> {
+    /// `None` for a corpus of two billion words or more. Cancelling is seen between the passes.
+    pub fn new(corpus: &Corpus, cancel: &AtomicBool) -> Result<Option<Self>, Stopped> {
+        check_cancel(cancel)?;
         let total = corpus.total_words() + corpus.reports() as usize;
-        i32::try_from(total + 2 * CHUNK).ok()?;
+        if i32::try_from(total + 2 * CHUNK).is_err() {
+            return Ok(None);
+        }
         let mut text: Vec<i32> = Vec::with_capacity(total);
         for report in 0..corpus.reports() {
             text.extend(corpus.words(report).iter().map(|&word| word as i32 + 1));
             text.push(0);
         }
         let sorter = SuffixArrayConstruction::for_text_mut(&mut text).in_owned_buffer32();
-        let sorted = sorter.single_threaded().run().ok()?;
-        let (order, shared, _) =
-            sorted.plcp_construction().single_threaded().run().ok()?.into_parts();
+        let Ok(sorted) = sorter.single_threaded().run() else { return Ok(None) };
+        check_cancel(cancel)?;
+        let Ok(linked) = sorted.plcp_construction().single_threaded().run() else {
+            return Ok(None);
+        };
+        let (order, shared, _) = linked.into_parts();
+        check_cancel(cancel)?;
 
         // Each array is overwritten by what takes its place, which halves the peak of memory.
         let [mut owners, mut reports, mut ranks]: [Vec<u32>; 3] =
@@ -82,7 +90,7 @@ impl Suffixes {
             lowest(LONG << 16) | lowest(LONG)
         }));
         least.extend([0; CHUNK]);
-        Some(Self { ranks, reports, sizes, least })
+        Ok(Some(Self { ranks, reports, sizes, least }))
     }
 
     fn ranks(&self, corpus: &Corpus, row: u32) -> &[u32] {
