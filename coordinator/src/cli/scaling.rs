@@ -4,7 +4,7 @@ use skerry_api::Estimate;
 
 use crate::units::{count, time};
 
-/// Twice the workers are worth having if they save this share of the time, and [`LEAST_SAVING`].
+/// More workers are worth having if enough of them would save this share of the time, and [`LEAST_SAVING`].
 const WORTHWHILE: f64 = 0.1;
 
 /// About what it costs, in seconds, to bring a job's data to another machine at all.
@@ -19,7 +19,7 @@ pub struct Scaling<'a> {
 
 impl Scaling<'_> {
     fn most_workers(&self, stage: &Estimate) -> u64 {
-        stage.units_at_once.div_ceil(self.threads.max(1)).max(1)
+        if stage.fills_time { 1 } else { stage.units_at_once.div_ceil(self.threads.max(1)).max(1) }
     }
 
     fn stage_seconds(&self, stage: &Estimate, workers: u64) -> f64 {
@@ -32,37 +32,43 @@ impl Scaling<'_> {
         self.stages.iter().map(|stage| self.stage_seconds(stage, workers)).sum()
     }
 
-    /// The number of workers, a power of two, past which more are not worth having.
-    pub fn useful_workers(&self) -> u64 {
-        let mut workers = 1;
-        loop {
-            let now = self.seconds(workers);
-            let saved = now - self.seconds(workers.saturating_mul(2));
-            if saved >= LEAST_SAVING.max(WORTHWHILE * now) {
-                workers = workers.saturating_mul(2);
-            } else {
-                return workers;
-            }
-        }
+    /// What any number of workers would save over so many.
+    fn saving(&self, workers: u64) -> f64 {
+        self.seconds(workers) - self.seconds(u64::MAX)
     }
 
     /// The times for one worker, two, four and so on, up to the useful number.
     pub fn steps(&self) -> impl Iterator<Item = (u64, f64)> {
-        (0..=self.useful_workers().ilog2()).map(|power| (1 << power, self.seconds(1 << power)))
+        let most = self.stages.iter().map(|stage| self.most_workers(stage)).max().unwrap_or(1);
+        let next = move |&(workers, seconds): &(u64, f64)| {
+            let more = workers.saturating_mul(2).min(most);
+            let helps = self.saving(workers) >= LEAST_SAVING.max(WORTHWHILE * seconds);
+            helps.then(|| (more, self.seconds(more)))
+        };
+        std::iter::successors(Some((1, self.seconds(1))), next)
+    }
+
+    /// The number of workers past which more are not worth having.
+    pub fn useful_workers(&self) -> u64 {
+        self.steps().last().map_or(1, |(workers, _)| workers)
     }
 
     /// Sentences on how many workers to use, and on what holds more of them back.
     pub fn advice(&self) -> Vec<String> {
         let workers = self.useful_workers();
-        let why = self.limit(workers);
+        let (saving, why) = (self.saving(workers), self.limit(workers));
+        let end = match saving >= LEAST_SAVING {
+            true => format!("will not help by more than {}: {why}.", time(saving)),
+            false => format!("will not help: {why}."),
+        };
         if workers == 1 {
-            return vec![format!("More workers will not help: {why}.")];
+            return vec![format!("More workers {end}")];
         }
         let step = |(workers, seconds)| format!("{} on {}", time(seconds), count(workers));
         let steps = Vec::from_iter(self.steps().skip(1).map(step)).join(", ");
         vec![
             format!("On more workers like this one: {steps}."),
-            format!("More than {} will not help: {why}.", count(workers)),
+            format!("More than {} {end}", count(workers)),
         ]
     }
 
@@ -75,6 +81,9 @@ impl Scaling<'_> {
         };
         let (name, floor) = (&stage.stage, floor(stage));
         match self.most_workers(stage) {
+            _ if stage.fills_time => {
+                format!("stage {name} runs for a set time, in which more of them only get further")
+            }
             1 => format!("stage {name} takes {}, and runs on one worker", time(floor)),
             _ if 2.0 * stage.setup_seconds > floor => {
                 format!(
@@ -95,8 +104,18 @@ mod tests {
 
     fn stage(name: &str, units_at_once: u64, seconds: f64, setup_seconds: f64) -> Estimate {
         let (stage, cost_unit, needs) = (name.into(), "pairs".into(), Needs::default());
-        let (units, cost) = (units_at_once, 1);
-        Estimate { stage, units, units_at_once, cost, cost_unit, seconds, setup_seconds, needs }
+        let (units, cost, fills_time) = (units_at_once, 1, false);
+        Estimate {
+            stage,
+            units,
+            units_at_once,
+            cost,
+            cost_unit,
+            seconds,
+            setup_seconds,
+            fills_time,
+            needs,
+        }
     }
 
     fn advice(stages: &[Estimate]) -> String {
@@ -107,17 +126,28 @@ mod tests {
     fn names_what_holds_more_workers_back() {
         let read = stage("read", 1, 40.0, 0.0);
         assert_eq!(
-            advice(&[read.clone(), stage("score", 5000, 50.0, 10.0)]),
-            "On more workers like this one: 1 min 10 s on 2, 1 min 0 s on 4. More than 4 will \
-             not help: stage read takes 40 s, and runs on one worker."
+            advice(&[read.clone(), stage("score", 3200, 74.0, 10.0)]),
+            "On more workers like this one: 1 min 22 s on 2, 1 min 6 s on 4, 58 s on 8, 54 s on \
+             16. More than 16 will not help by more than 4.0 s: stage read takes 40 s, and runs on \
+             one worker."
         );
         assert!(advice(&[read.clone(), stage("score", 5000, 900.0, 100.0)]).ends_with(
-            "More than 32 will not help: each worker takes 1 min 40 s to prepare for stage score."
+            "More than 64 will not help by more than 12 s: each worker takes 1 min 40 s to prepare \
+             for stage score."
         ));
         assert!(
-            advice(&[read, stage("search", 8, 4000.0, 0.0)]).ends_with(
-                "More than 4 will not help: stage search has work for only 4 at a time."
+            advice(&[read, stage("search", 10, 4000.0, 0.0)]).ends_with(
+                "More than 5 will not help: stage search has work for only 5 at a time."
             )
+        );
+    }
+
+    #[test]
+    fn a_search_with_a_time_limit_ends_no_sooner() {
+        assert_eq!(
+            advice(&[Estimate { fills_time: true, ..stage("search", 16, 60.0, 0.0) }]),
+            "More workers will not help: stage search runs for a set time, in which more of them \
+             only get further."
         );
     }
 

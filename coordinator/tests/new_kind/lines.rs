@@ -106,6 +106,7 @@ impl Workload for Lines {
             cost_unit,
             seconds: start.elapsed().as_secs_f64() * units as f64,
             setup_seconds: 0.0,
+            fills_time: false,
             needs,
         };
         Ok(Plan { stages: vec![estimate], warnings: Vec::new() })

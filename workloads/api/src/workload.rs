@@ -57,6 +57,8 @@ pub struct Estimate {
     pub seconds: f64,
     /// The part of that which every worker spends, however few units it runs.
     pub setup_seconds: f64,
+    /// Whether it runs until a set time is up, so that more workers do more in it and end no sooner.
+    pub fills_time: bool,
     pub needs: Needs,
 }
 

@@ -71,7 +71,8 @@ impl Course {
         guesses.into_iter().flatten().min().unwrap_or(1)
     }
 
-    fn epochs_in_time(&self, search: &Search) -> Option<u64> {
+    /// How many more epochs the time limit has room for.
+    pub fn epochs_in_time(&self, search: &Search) -> Option<u64> {
         let each = self.spent.checked_div(self.standing().epochs)?;
         let left = search.time_limit?.saturating_sub(self.spent);
         Some((left.as_nanos() / each.as_nanos().max(1)).try_into().unwrap_or(u64::MAX))

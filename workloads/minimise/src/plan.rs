@@ -36,7 +36,11 @@ pub fn plan(job: &Job, inputs: &Inputs, context: Context<'_>) -> Result<Plan, Fa
         warnings.push(warning.into());
     }
     let epoch = stages::search(&run.prepared, search, &run.archipelago, 0);
-    let searching = estimate(epoch, epochs, run.course.spent.as_secs_f64());
+    let in_time = run.course.epochs_in_time(search);
+    let searching = Estimate {
+        fills_time: ending.is_none() && in_time == Some(run.course.epochs_left(search)),
+        ..estimate(epoch, epochs, run.course.spent.as_secs_f64())
+    };
 
     let started = Instant::now();
     let written = write::write(job, &run, ending.unwrap_or(Ending::Epochs), context)?;
@@ -58,6 +62,7 @@ fn estimate(stage: Stage, runs: u64, seconds: f64) -> Estimate {
         cost_unit,
         seconds: runs as f64 * seconds,
         setup_seconds: 0.0,
+        fills_time: false,
         needs: Needs { store_bytes: runs.saturating_mul(needs.store_bytes), ..needs },
     }
 }

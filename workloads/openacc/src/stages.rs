@@ -129,6 +129,7 @@ pub fn plan(job: &Programs) -> Plan {
             cost_unit,
             seconds,
             setup_seconds: 0.0,
+            fills_time: false,
             needs,
         }],
         warnings: workspace::missing_tool().into_iter().chain([guess]).collect(),

@@ -245,6 +245,7 @@ fn estimate(stage: Stage, seconds: f64) -> Estimate {
         cost_unit,
         seconds,
         setup_seconds: 0.0,
+        fills_time: false,
         needs,
     }
 }

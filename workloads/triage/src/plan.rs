@@ -78,6 +78,7 @@ pub fn plan(job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
             cost_unit,
             seconds,
             setup_seconds,
+            fills_time: false,
             needs,
         })
     };
