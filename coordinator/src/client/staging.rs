@@ -138,7 +138,10 @@ impl Staging {
         });
         // No result can have this name.
         let path = self.staging.join(STAGING);
-        File::create(&path)?.write_all(summary.to_string().as_bytes())?;
+        let mut file = File::create(&path)?;
+        file.write_all(summary.to_string().as_bytes())?;
+        // An empty summary, after a power cut, would make the folder look like the user's own.
+        file.sync_data()?;
         fs::rename(path, self.folder.join(SUMMARY))
     }
 }
