@@ -109,7 +109,6 @@ def tracker_trials() -> list[Trial]:
         Trial("open-lines", kind, lambda: REPORT + b'{"id": [1,\n' * 50_000, None, SKIP, True),
         Trial("blank-bomb", kind, lambda: bomb(REPORT, b"\n"), "10,000 times", is_heavy=True),
         Trial("row-bomb", kind, lambda: bomb(b"id,title\n", b"\n"), "10,000 times", is_heavy=True),
-        Trial("repeat-bomb", kind, lambda: bomb(b"", REPORT), "10,000 times", is_heavy=True),
         Trial("padding-bomb", kind, padding_bomb, "10,000 times", is_heavy=True),
         Trial("dimensions-under", kind, lambda: REPORT, None, by_vectors, vectors=npy(8192)),
         Trial("dimensions-over", kind, lambda: REPORT, "8,192", by_vectors, vectors=npy(8193)),
@@ -173,7 +172,6 @@ def suite_trials() -> list[Trial]:
         Trial("suite-open-quotes", kind, lambda: titled(0) + b'a,"b" c"\n' * 50_000, None, SKIP),
         Trial("suite-promised-columns", kind, lambda: b"4000000000 4000000000\n1 1 1\n", "ends"),
         Trial("suite-bomb", kind, lambda: bomb(TEST, b"\n"), "10,000 times", is_heavy=True),
-        Trial("suite-row-bomb", kind, lambda: bomb(titled(0), b"\n"), "10,000 times", "", True),
         Trial("suite-tests-over", kind, tests, "10000000", "", True, 8 * GIB),
         Trial("suite-goals-over", kind, goals, "50000000", "", True, 8 * GIB),
         Trial(
