@@ -65,6 +65,9 @@ impl Setback {
             Error::Http(_) | Error::BadUri(_) => {
                 Err(ImportError::Address("holds a character that must be escaped, such as a space"))
             }
+            Error::BodyExceedsLimit(super::wire::MOST_VALUES) => {
+                Err(ImportError::Strange { place, found: "more than 4,000,000 values" })
+            }
             Error::BodyExceedsLimit(_) => {
                 Err(ImportError::Strange { place, found: "more than the limit of 256 MiB" })
             }

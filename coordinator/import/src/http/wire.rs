@@ -13,6 +13,8 @@ use ureq::{Agent, Error, Proxy};
 use crate::address::Address;
 
 const MOST_BYTES: u64 = 256 << 20;
+/// Two bytes of JSON take 32 or more once parsed, so the limit on bytes does not bound memory.
+pub const MOST_VALUES: u64 = 4_000_000;
 
 pub fn agent(address: &Address) -> Agent {
     // At its finest level the client logs the bytes that it sends, tokens among them.
@@ -61,7 +63,25 @@ pub fn exchange(
     if bytes.starts_with(&[0x1f, 0x8b]) {
         bytes = bounded(flate2::read::MultiGzDecoder::new(&bytes[..]))?;
     }
+    if values(&bytes) > MOST_VALUES {
+        return Err(Error::BodyExceedsLimit(MOST_VALUES));
+    }
     Ok((parts, bytes))
+}
+
+/// How many items and members the JSON has, where an empty list or object counts as having one.
+fn values(json: &[u8]) -> u64 {
+    let (mut count, mut is_quoted, mut is_escaped) = (0, false, false);
+    for byte in json {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = is_quoted,
+            b'"' => is_quoted = !is_quoted,
+            b',' | b'[' | b'{' if !is_quoted => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 fn bounded(reader: impl io::Read) -> Result<Vec<u8>, Error> {
@@ -69,5 +89,37 @@ fn bounded(reader: impl io::Read) -> Result<Vec<u8>, Error> {
     match reader.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 {
         ..=MOST_BYTES => Ok(bytes),
         _ => Err(Error::BodyExceedsLimit(MOST_BYTES)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::thread;
+
+    use super::*;
+
+    fn fetch(json: String) -> Result<(Parts, Vec<u8>), Error> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            let (mut wire, _) = listener.accept().unwrap();
+            BufReader::new(&wire).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(wire, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{json}", json.len())
+        });
+        exchange(&Agent::config_builder().proxy(None).build().new_agent(), &url, None, None)
+    }
+
+    #[test]
+    fn an_answer_of_too_many_values_is_refused_before_it_is_parsed() {
+        let zeros = |count: u64| format!("[{}0]", "0,".repeat(count as usize - 1));
+        assert!(fetch(zeros(MOST_VALUES)).is_ok());
+        assert!(matches!(fetch(zeros(MOST_VALUES + 1)), Err(Error::BodyExceedsLimit(MOST_VALUES))));
+    }
+
+    #[test]
+    fn punctuation_in_text_is_no_value() {
+        assert_eq!(values(br#"{"a,": ["\\", "\",[{", 1], "b": 2}"#), 5);
     }
 }
