@@ -66,11 +66,11 @@ class Cluster:
         self.processes.append(process)
         return process
 
-    def serve(self) -> None:
+    def serve(self, *flags: str) -> None:
         """Starts the coordinator, on the port that it last had. A frozen worker is kept."""
         listen = self.url.removeprefix("http://")
         self.server = self.start(
-            coordinator(), "serve", "--state", "state", "--listen", listen, "--lease", "10m"
+            coordinator(), "serve", "--state", "state", "--listen", listen, "--lease", "10m", *flags
         )
         assert self.server.stdout
         line = self.server.stdout.readline()

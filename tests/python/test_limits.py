@@ -289,6 +289,26 @@ def test_a_query(size: int, expected: int, tmp_path: Path) -> None:
     assert (status, "4 MiB" in said) == (expected, expected == 2), said
 
 
+@heavy
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize("size", [10**9, 10**9 + 1])
+def test_a_list_of_tests(size: int, is_packed: bool, tmp_path: Path) -> None:
+    pack = packed if is_packed else bytes
+    whole, rest = divmod(size, MIB)
+    with (tmp_path / "list").open("wb") as file:
+        if is_packed or size == 10**9:
+            file.write(pack(b"a\n".ljust(rest)))
+            file.writelines([pack(b"\n".rjust(MIB))] * whole)
+        else:
+            file.truncate(size)
+    try:
+        command = ["select", str(SELECTION), "--runner", "names", "--tests", "list"]
+        status, said = run(command, tmp_path, 5 * GIB)
+    finally:
+        (tmp_path / "list").unlink()
+    assert (status, "1.00 GB" in said) == ((2, True) if size > 10**9 else (0, False)), said
+
+
 @pytest.mark.parametrize(
     ("arguments", "refusal"),
     [

@@ -1,5 +1,7 @@
 """Tries the stated limits of `serve`, just under and just over, while its memory is capped."""
 
+import socket
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,9 @@ import grpc
 import pytest
 
 from caps import FEW_THREADS, GIB, MIB, cap, heavy
+from http2 import Connection
 from jobs import ROOT
-from serving import TOKEN, Cluster
+from serving import PATIENCE_SECONDS, TOKEN, Cluster
 
 JOB = "kind = 'similarity'\ninput = 'a'\noutput = 'out'\n"
 METADATA = [("authorization", f"Bearer {TOKEN}")]
@@ -97,3 +100,15 @@ def test_unfinished_jobs(server: Server) -> None:
 def test_names_of_input_files(server: Server) -> None:
     assert server.upload("a" * 4096 for _ in range(62_500)).files == 62_500
     assert_refused(lambda: server.upload("a" * 4096 for _ in range(62_501)), "256 MB of names")
+
+
+@heavy
+@pytest.mark.parametrize("count", [1_000_000, 1_000_001])
+def test_input_files(server: Server, count: int) -> None:
+    part = server.pb.UploadRequest(file=server.pb.InputFile(key="input", name="a"))
+    message = struct.pack(">BI", 0, part.ByteSize()) + part.SerializeToString()
+    port = int(server.cluster.url.rpartition(":")[2])
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as wire:
+        answer = Connection(wire).call("/skerry.v1.Coordinator/Upload", message * count)
+    files = answer and server.pb.UploadResponse.FromString(answer).files
+    assert files == (count if count == 1_000_000 else None)
