@@ -11,7 +11,7 @@ use crate::job::{Inputs, JobFile};
 use crate::stages::{self, Kind, Phase};
 use crate::tracker::Stored;
 use crate::write::tables;
-use crate::{frames, previous, rank, summary, write};
+use crate::{frames, previous, rank, summary, units, write};
 
 /// The version of [`State`], and of every blob that it names.
 pub const STATE_VERSION: u32 = 1;
@@ -103,7 +103,10 @@ impl State {
         let mut warnings = Vec::new();
         match self.phase.kind {
             Kind::Read => {
-                self.read = frames::get(blocks, &whole(0)?)?;
+                let has_every_unit = |Read { tracker, .. }: &Read| {
+                    tracker.prose.len() == units::count(tracker.size.reports) as usize
+                };
+                self.read = frames::sound(frames::get(blocks, &whole(0)?)?, has_every_unit)?;
                 warnings = Account::load(blocks, &self.read.tracker.account)?.all_warnings();
             }
             Kind::Fit => self.read.language = whole(0)?,

@@ -69,6 +69,10 @@ impl StoredTracker {
         let blobs: [Blob; PLAIN_BLOBS + MODEL_BLOBS] =
             blobs.try_into().map_err(|_| damaged("the result of reading"))?;
         let [words, lengths, ids, id_bytes, titles, title_bytes, account, models @ ..] = blobs;
+        // The coordinator cuts the next stage by this size, so it must not take it on trust.
+        if lengths.bytes() != 4 * u64::from(size.reports) || words.bytes() / 4 != size.words {
+            return Err(damaged("the result of reading"));
+        }
         let [title_lengths, vectors @ .., topics] = models;
         let ids = StoredTexts { text: ids, lengths: id_bytes };
         let titles = StoredTexts { text: titles, lengths: title_bytes };

@@ -73,6 +73,7 @@ pub fn evaluation(
 ) -> Result<Evaluation, Failure> {
     let units = tested.iter().map(|blob| frames::get::<Vec<Tested>>(blocks, blob));
     let tested: Vec<Tested> = units.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let tested = frames::sound(tested, |all| (1..=facts.reports.len()).contains(&all.len()))?;
     let cut = facts.count() - tested.len() as u32;
     let training = Outcomes::before(facts, cut);
     let judged =
