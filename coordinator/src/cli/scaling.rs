@@ -4,7 +4,8 @@ use skerry_api::Estimate;
 
 use crate::units::{count, time};
 
-/// More workers are worth having if enough of them would save this share of the time, and [`LEAST_SAVING`].
+/// More workers are worth having if enough of them would save this share of the time, and twice
+/// as many would save [`LEAST_SAVING`].
 const WORTHWHILE: f64 = 0.1;
 
 /// About what it costs, in seconds, to bring a job's data to another machine at all.
@@ -42,8 +43,10 @@ impl Scaling<'_> {
         let most = self.stages.iter().map(|stage| self.most_workers(stage)).max().unwrap_or(1);
         let next = move |&(workers, seconds): &(u64, f64)| {
             let more = workers.saturating_mul(2).min(most);
-            let helps = self.saving(workers) >= LEAST_SAVING.max(WORTHWHILE * seconds);
-            helps.then(|| (more, self.seconds(more)))
+            let then = self.seconds(more);
+            let helps =
+                self.saving(workers) >= WORTHWHILE * seconds && seconds - then >= LEAST_SAVING;
+            helps.then_some((more, then))
         };
         std::iter::successors(Some((1, self.seconds(1))), next)
     }
@@ -77,7 +80,7 @@ impl Scaling<'_> {
         let slowest = self.stages.iter().max_by(|a, b| floor(a).total_cmp(&floor(b)));
         let is_long = WORTHWHILE * self.seconds(workers) >= LEAST_SAVING;
         let Some(stage) = slowest.filter(|_| is_long) else {
-            return "the job is too short for them to save a second".into();
+            return "the job is too short".into();
         };
         let (name, floor) = (&stage.stage, floor(stage));
         match self.most_workers(stage) {
@@ -153,9 +156,8 @@ mod tests {
 
     #[test]
     fn a_short_job_needs_one_worker() {
-        let expected =
-            "More workers will not help: the job is too short for them to save a second.";
+        let expected = "More workers will not help by more than 1.5 s: the job is too short.";
         assert_eq!(advice(&[stage("score", 100, 1.5, 0.0)]), expected);
-        assert_eq!(advice(&[]), expected);
+        assert_eq!(advice(&[]), "More workers will not help: the job is too short.");
     }
 }
