@@ -8,6 +8,7 @@ mod disk;
 mod embedded;
 mod hub;
 mod ids;
+mod limits;
 mod names;
 mod service;
 mod store;

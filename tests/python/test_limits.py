@@ -322,3 +322,14 @@ def test_a_file_without_end(arguments: str, refusal: str, tmp_path: Path) -> Non
     words = [str(INDEX) if word == "INDEX" else word for word in arguments.split()]
     status, said = run(words, tmp_path)
     assert (status, refusal in said) == (2, True), said
+
+
+def test_inputs_past_a_terabyte_are_refused_before_they_are_sent(tmp_path: Path) -> None:
+    (tmp_path / "job.toml").write_text("kind = 'similarity'\ninput = 'a.csv'\noutput = 'out'")
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(10**12 + 1)
+    try:
+        status, said = run(["submit", "job.toml"], tmp_path)
+    finally:
+        (tmp_path / "a.csv").unlink()
+    assert (status, "a job's may take 1.00 TB" in said) == (2, True), said

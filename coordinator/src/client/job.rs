@@ -8,9 +8,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use skerry_api::{Failure, INCLUDED_KEY, Workload, Workloads, job_file};
 
 use super::{ClientError, Input, OutputFolder, inputs, paths, windows};
-
-/// The longest job file. It travels in one message.
-pub const JOB_FILE_BYTES: usize = 1 << 20;
+use crate::limits::{INPUT_BYTES, JOB_FILE_BYTES};
+use crate::units::size;
 
 /// A job that is fit to submit.
 pub struct JobFile {
@@ -49,6 +48,15 @@ impl JobFile {
             inputs::find(&folder, &written.inputs, workload.reads_folders(), is_result)
                 .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
         inputs.extend(included(workload, &text, &folder, &inputs));
+        // The server would refuse it only once it had all been sent.
+        let sizes = inputs.iter().filter_map(|input| input.path.metadata().ok());
+        let bytes = sizes.fold(0, |bytes: u64, file| bytes.saturating_add(file.len()));
+        if bytes > INPUT_BYTES {
+            let (bytes, most) = (size(bytes), size(INPUT_BYTES));
+            let complaint =
+                format!("the inputs take {bytes}, and a job's may take {most}. Compress them.");
+            return Err(invalid("input", complaint).into());
+        }
         let needed = inputs.iter().filter(|input| !workload.updates(&input.key));
         let needed = needed.map(|input| input.path.as_path()).chain([path]);
         if let Some(lost) = needed.into_iter().find(|path| earlier.would_replace(path)) {

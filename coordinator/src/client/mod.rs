@@ -21,7 +21,7 @@ use tonic::Code;
 
 pub use self::error::ClientError;
 pub use self::inputs::Input;
-pub use self::job::{JOB_FILE_BYTES, JobFile, decode_text};
+pub use self::job::{JobFile, decode_text};
 pub use self::output::OutputFolder;
 use self::retries::Retries;
 pub use self::retries::{Notice, Patience};

@@ -16,10 +16,10 @@ use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{Reply, files, within};
-use crate::client::JOB_FILE_BYTES;
 use crate::disk::Disk;
 use crate::hub::{self, Hub, HubError};
 use crate::ids::JobId;
+use crate::limits::JOB_FILE_BYTES;
 
 /// The least time between two updates to a watcher. A job's end is sent at once.
 const UPDATE_GAP: Duration = Duration::from_millis(100);

@@ -18,13 +18,13 @@ use tonic::{Code, Status, Streaming};
 
 use super::within;
 use crate::hub::{Hub, ResultFiles, Upload, on_disk};
+use crate::limits::INPUT_BYTES;
 use crate::store::{Space, StoreError};
 use crate::units::size;
 
 pub const NAME_BYTES: usize = 4096;
 const KEY_BYTES: usize = 64;
 const MOST_FILES: usize = 1_000_000;
-const MOST_BYTES: u64 = 1_000_000_000_000;
 /// Of all the files' names together, which stay in memory for as long as their job.
 const MOST_NAME_BYTES: usize = 256_000_000;
 /// Enough to keep the connection busy while the next block is read.
@@ -61,8 +61,8 @@ impl Intake {
 
     async fn add(&mut self, mut data: &[u8]) -> Result<(), Status> {
         self.bytes += data.len() as u64;
-        if self.bytes > MOST_BYTES {
-            let message = format!("a job's inputs may take {}. Compress them.", size(MOST_BYTES));
+        if self.bytes > INPUT_BYTES {
+            let message = format!("a job's inputs may take {}. Compress them.", size(INPUT_BYTES));
             return Err(Status::invalid_argument(message));
         }
         while !data.is_empty() {
