@@ -11,7 +11,8 @@ use skerry_tests::{Cluster, JobFolder, Run, result_files};
 #[test]
 fn a_state_folder_of_each_format_opens_whole() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let formats = crate::names_in(&fixtures);
+    let mut formats = crate::names_in(&fixtures);
+    formats.retain(|name| name.starts_with("state-"));
     assert!(formats.contains(&"state-2".to_owned()));
     for format in formats {
         let (folder, state) = (JobFolder::empty(), tempfile::tempdir().unwrap());

@@ -72,7 +72,7 @@ fn mozilla() -> Job {
     let job =
         Submission { job_name: "job.toml".into(), job_text, inputs: vec![("input".into(), input)] };
     let (reading, read) = running(workload.start(&job).unwrap());
-    let tracker = execute(&read, 0..1).remove(0);
+    let mut tracker = execute(&read, 0..1).remove(0);
     let (scoring, score) = advance(&reading, vec![tracker.clone()]);
     let lists = execute(&score, 0..2);
     let (_, write) = advance(&scoring, lists.clone());
@@ -82,6 +82,10 @@ fn mozilla() -> Job {
     let [word, length] = [tracker.blobs[0].bytes() / (3 * SMALL), tracker.blobs[1].bytes() / SMALL];
     let lengths = length * u64::from(REPORTS);
 
+    // Cutting a stage needs the sizes of the words and lengths, and none of their bytes.
+    for (blob, bytes) in tracker.blobs.iter_mut().zip([word * WORDS, lengths]) {
+        blob.0[0].bytes = bytes.try_into().unwrap();
+    }
     let note = encode(&(REPORTS, WORDS, ID_BYTES)).unwrap();
     let (scoring, score) = advance(&reading, vec![UnitOutput { note, ..tracker }]);
     assert_eq!(score.costs.iter().sum::<u64>(), u64::from(REPORTS) * u64::from(REPORTS - 1) / 2);
