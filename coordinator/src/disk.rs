@@ -23,7 +23,7 @@ impl Disk {
             path.ancestors().find_map(|path| Some((path, path.metadata().ok()?)))?;
         let space = rustix::fs::statvfs(path).ok().filter(|space| space.f_blocks > 0)?;
         Some(Self {
-            name: format!("{}:{}", worker::machine::host_name(), found.dev()),
+            name: format!("{}:{}", skerry_process::machine::host_name(), found.dev()),
             free_bytes: space.f_bavail.saturating_mul(space.f_frsize),
         })
     }

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skerry_api::{ExecLimits, Workloads};
+use skerry_process::console::note;
 use skerry_proto::Link;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
-use worker::console::note;
 use worker::{Devices, Worker, WorkerError};
 
 use crate::hub::{Hub, Settings};

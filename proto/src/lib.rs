@@ -2,6 +2,7 @@
 
 mod access;
 mod address;
+mod backoff;
 mod convert;
 mod credentials;
 mod dial;
@@ -12,6 +13,7 @@ pub mod tuning;
 
 pub use access::{Access, AccessError, AccessKeys, SecretFile};
 pub use address::{Address, AddressError};
+pub use backoff::Backoff;
 pub use convert::{Malformed, clip};
 pub use credentials::{Credentials, Role, Token, TokenError, VERSION, VERSION_KEY};
 pub use dial::{ConnectError, TLS_REQUIRED, refusal};

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use skerry_api::duration;
+
 use crate::crew::CLOSING_WAIT;
-use crate::duration;
 use crate::session::GOODBYE_WAIT;
 
 /// The flags that make a worker leave.

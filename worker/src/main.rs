@@ -7,11 +7,12 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{CommandFactory, Parser};
+use skerry_process::console::{self, printable};
+use skerry_process::{AccessOption, SelfHelp};
 use skerry_proto::{LinkError, Role};
-use worker::console::{self, printable};
 use worker::{
-    AccessOption, CheckFailure, DeviceError, DeviceOptions, DiskCache, ExecOptions, Hardware,
-    Leaving, SelfHelp, Worker, WorkerError,
+    CheckFailure, DeviceError, DeviceOptions, DiskCache, ExecOptions, Hardware, Leaving, Worker,
+    WorkerError,
 };
 
 /// Lends this machine to a Skerry coordinator
@@ -45,7 +46,7 @@ struct Run {
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
     /// The most that the cache folder holds
-    #[arg(long, value_name = "SIZE", value_parser = worker::size::parse, default_value = "10G")]
+    #[arg(long, value_name = "SIZE", value_parser = skerry_api::size::parse, default_value = "10G")]
     cache_size: u64,
     #[command(flatten)]
     device: DeviceOptions,
@@ -97,7 +98,7 @@ fn run(flags: Run) -> Result<(), Error> {
     let cache = cache.map(|folder| DiskCache::open(&folder, cache_size)).transpose()?;
     let work = async {
         // Caught before a driver starts, since a container's first process ignores them otherwise.
-        let (stop, drain) = worker::signals::stop_and_drain()?;
+        let (stop, drain) = skerry_process::signals::stop_and_drain()?;
         let mut stop = pin!(stop);
         let devices = tokio::select! {
             opened = tokio::task::spawn_blocking(move || device.open()) => {

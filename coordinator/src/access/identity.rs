@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use rustls::ServerConfig;
 use rustls::pki_types::PrivateKeyDer;
+use skerry_process::console::printable;
 use skerry_proto::SecretFile;
 use skerry_proto::tls::{self, Certificates, Flaw, ServerName, Trust, UnixTime};
-use worker::console::printable;
 
 use super::{SetupError, Wanted};
 

@@ -8,9 +8,9 @@ use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
     KeyPair, KeyUsagePurpose,
 };
+use skerry_process::console::printable;
 use skerry_proto::tls::{self, ServerName, UnixTime};
 use skerry_proto::{AccessKeys, Role, Token};
-use worker::console::printable;
 
 use super::identity::{Identity, USUAL_NAME};
 use super::{Proof, SetupError, Wanted};
@@ -90,7 +90,7 @@ fn names(wanted: &Wanted<'_>) -> Result<Vec<String>, SetupError> {
     if let Some(wrong) = wanted.names.iter().find(|name| !is_name(name)) {
         return Err(SetupError::Name(wrong.clone()));
     }
-    let host = worker::machine::host_name();
+    let host = skerry_process::machine::host_name();
     let usual = [USUAL_NAME, "localhost", "127.0.0.1", "::1", &host, &wanted.server.host];
     let mut names = Vec::new();
     for name in usual.into_iter().chain(wanted.names.iter().map(String::as_str)) {

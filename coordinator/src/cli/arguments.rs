@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, FromArgMatches};
 use skerry_api::Workloads;
+use skerry_process::{AccessOption, SelfHelp};
 use skerry_proto::{Link, Role};
-use worker::{AccessOption, DeviceOptions, SelfHelp};
+use worker::DeviceOptions;
 
 use super::following::{Following, Submitting};
 use super::{Error, tips};

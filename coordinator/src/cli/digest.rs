@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use skerry_api::duration;
+use skerry_process::console::say;
 use skerry_workloads::triage::{self, DigestOptions};
-use worker::console::say;
-use worker::duration;
 
 use super::{Error, serve};
 

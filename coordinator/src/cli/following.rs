@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use worker::console::note;
+use skerry_process::console::note;
 
 use crate::client::Patience;
 
@@ -11,7 +11,7 @@ use crate::client::Patience;
 pub struct Following {
     /// How long to keep trying a coordinator that answered and was then lost
     #[arg(long, value_name = "DURATION", default_value = "1h")]
-    #[arg(value_parser = worker::duration::parse)]
+    #[arg(value_parser = skerry_api::duration::parse)]
     reconnect: Duration,
 }
 

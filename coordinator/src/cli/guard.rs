@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use skerry_process::console::{note, printable, say};
+use skerry_process::machine::host_name;
 use skerry_proto::{Address, Role, Token};
-use worker::console::{note, printable, say};
-use worker::machine::host_name;
 
 use super::Error;
 use crate::access::{Folder, Identity, Proof, SHORTEST_TOKEN, SetupError, Wanted};

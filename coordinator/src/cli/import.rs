@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use skerry_import::{Kind, Surroundings, Tally};
-use worker::console::{note, say};
+use skerry_process::console::{note, say};
 
 use super::Error;
 

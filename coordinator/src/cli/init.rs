@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use skerry_api::Workloads;
-use worker::console::say;
+use skerry_process::console::say;
 
 use super::Error;
 use crate::client::ClientError;

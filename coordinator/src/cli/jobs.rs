@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use skerry_api::Failure;
+use skerry_process::console::{note, say};
 use skerry_proto::v1::{Job, JobState};
-use worker::console::{note, say};
 
 use super::arguments::Remote;
 use super::following::Following;

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::io;
 
 use serde_json::{Value, json};
+use skerry_process::console::{say, steers_terminal};
 use skerry_proto::v1::{Device, Job, Progress, Task, Worker};
-use worker::console::{say, steers_terminal};
 
 use super::text;
 

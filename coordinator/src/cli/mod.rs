@@ -24,8 +24,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use skerry_api::{Failure, Workloads};
+use skerry_process::console;
 use skerry_proto::{AddressError, LinkError, TokenError};
-use worker::{DeviceError, WorkerError, console};
+use worker::{DeviceError, WorkerError};
 
 use self::arguments::Command;
 use crate::access::SetupError;
@@ -179,7 +180,7 @@ async fn run(command: Command, workloads: Workloads) -> Result<(), Error> {
 
 /// Drops `command` on Ctrl-C or SIGTERM, which removes whatever it had half made.
 async fn until_stopped(command: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
-    let stop = worker::signals::stop_signal()?;
+    let stop = skerry_process::signals::stop_signal()?;
     tokio::select! {
         outcome = command => outcome,
         signal = stop => Err(Error::Interrupted { signal }),

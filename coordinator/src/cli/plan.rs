@@ -10,8 +10,9 @@ use skerry_api::{
     BlobWriter, Blocks, Context, Device, Estimate, Failure, Memo, NamedBlob, Plan, Submission,
     Workloads,
 };
-use worker::console::{note, say};
-use worker::{DeviceOptions, Devices, Gpu, machine};
+use skerry_process::console::{note, say};
+use skerry_process::machine;
+use worker::{DeviceOptions, Devices, Gpu};
 
 use super::scaling::Scaling;
 use super::{Error, json, submit, text};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use skerry_process::console::{logs_json, note, printable};
 use skerry_proto::v1::{Job, JobState, Progress};
-use worker::console::{logs_json, note, printable};
 
 use super::text;
 use crate::client::Notice;

@@ -4,14 +4,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use skerry_api::Workloads;
+use skerry_api::{Workloads, duration};
+use skerry_process::console::{printable, say};
+use skerry_process::signals::stop_signal;
 use skerry_proto::Keepalive;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio::sync::oneshot;
 use tonic::transport::server::TcpIncoming;
-use worker::console::{printable, say};
-use worker::duration;
-use worker::signals::stop_signal;
 
 use super::Error;
 use super::guard::GuardOptions;

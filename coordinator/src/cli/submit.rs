@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use skerry_api::{Failure, Workloads};
+use skerry_process::console::{note, say};
 use skerry_proto::Link;
 use skerry_proto::v1::Job;
-use worker::console::{note, say};
 use worker::{DeviceChoice, DeviceOptions, Devices};
 
 use super::arguments::Remote;

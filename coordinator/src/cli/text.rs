@@ -1,7 +1,7 @@
 //! Jobs and workers as lines and tables for people.
 
+use skerry_process::console::printable;
 use skerry_proto::v1::{Job, JobState, Progress, Worker};
-use worker::console::printable;
 
 use crate::units::{counted, size, time, work};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use worker::Backoff;
+use skerry_proto::Backoff;
 
 use super::ClientError;
 use crate::units::time;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use jiff::Timestamp;
+use skerry_process::console::printable;
 use skerry_proto::clip;
-use worker::console::printable;
 
 use crate::ids::JobId;
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use skerry_api::{Blob, Failure, Stage};
+use skerry_process::console::printable;
 use skerry_proto::internal::to_worker::Message;
 use skerry_proto::v1;
 use skerry_scheduler::Event;
 use tokio::sync::{oneshot, watch};
-use worker::console::printable;
 
 use super::record::{Record, StageEnd};
 use super::replay::Recalled;

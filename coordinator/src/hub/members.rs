@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use skerry_process::console::printable;
 use skerry_proto::internal::to_worker::Message;
 use skerry_proto::v1;
 use skerry_scheduler::{Departure, Event};
-use worker::console::printable;
 
 use super::{Core, HubError, Member};
 use crate::ids::{DeviceId, TaskId, WorkerId};

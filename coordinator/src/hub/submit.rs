@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use skerry_api::{Failure, INCLUDED_KEY, JobPaths, NamedBlob, Submission};
+use skerry_process::console::printable;
 use skerry_proto::{clip, v1};
-use worker::console::printable;
 
 use super::record::Record;
 use super::{Core, Hub, HubError, blocking, on_disk};

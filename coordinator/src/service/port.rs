@@ -14,6 +14,7 @@ use axum::http::request::Parts;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
+use skerry_process::console::printable;
 use skerry_proto::tuning::{CONNECTION_WINDOW, FRAME_BYTES, STREAM_WINDOW};
 use skerry_proto::{Keepalive, TLS_REQUIRED};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, DuplexStream};
@@ -24,7 +25,6 @@ use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
 use tokio_stream::{Stream, StreamExt};
 use tower::ServiceExt;
-use worker::console::printable;
 
 use super::gate::{Refusal, Tokens, is_grpc};
 use super::lobby::{Limits, Lobby, Seat};

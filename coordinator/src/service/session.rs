@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skerry_api::{Blob, BlockId, Blocks, Failure, decode};
+use skerry_process::console::printable;
 use skerry_proto::internal::task_report::Outcome;
 use skerry_proto::internal::to_worker::Message::Acknowledged;
 use skerry_proto::internal::{FromWorker, Retirement, TaskReport, from_worker::Message};
 use skerry_proto::{Malformed, clip, explain};
 use skerry_scheduler::Departure;
 use tonic::{Status, Streaming};
-use worker::console::printable;
 
 use crate::hub::{Hub, Outputs, Report, blocking};
 use crate::ids::{DeviceId, JobId, StageKey, TaskId, WorkerId};

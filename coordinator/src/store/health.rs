@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use worker::console::printable;
+use skerry_process::console::printable;
 
 use super::{StoreError, lock};
 

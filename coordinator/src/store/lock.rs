@@ -89,7 +89,7 @@ impl Lock {
             Err(TryLockError::WouldBlock) => return Err(StoreError::InUse(root.to_owned())),
             locked => locked.is_ok(),
         };
-        let (host, last) = (worker::machine::host_name(), Owner::read(root));
+        let (host, last) = (skerry_process::machine::host_name(), Owner::read(root));
         let unvouched = |last: &&Owner| !(last.stopped || is_locked && last.host == host);
         if let Some(last) = last.as_ref().filter(unvouched) {
             tracing::info!("checking that the last owner of {} is gone", root.display());

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use skerry_process::console;
 use skerry_workloads::openacc_check::{self as openacc, Project, Report, Status, findings};
-use worker::console;
 
 use super::{Error, has_colour, verdict};
 

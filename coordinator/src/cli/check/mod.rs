@@ -8,8 +8,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use skerry_process::{console, signals};
 use skerry_workloads::openacc_check::{self as openacc, Project, Report, Request, findings};
-use worker::{console, signals};
 
 pub use self::options::Options;
 use super::Error;

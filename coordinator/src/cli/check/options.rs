@@ -36,7 +36,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     stdin: Option<PathBuf>,
     /// The memory of the device that is modelled
-    #[arg(long, value_name = "SIZE", default_value = "16Gi", value_parser = worker::size::parse)]
+    #[arg(long, value_name = "SIZE", default_value = "16Gi", value_parser = skerry_api::size::parse)]
     device_memory: u64,
     /// compile_commands.json, or its folder; with no FILE, read all that it lists
     /// [default: the nearest that lists FILE]
@@ -74,7 +74,7 @@ impl Options {
         };
         if !self.static_only {
             // A huge allocation then fails, and the machine does not.
-            let memory = Some(worker::machine::memory_bytes()).filter(|&known| known > 0);
+            let memory = Some(skerry_process::machine::memory_bytes()).filter(|&known| known > 0);
             request.limits.memory_bytes = memory.map_or(u64::MAX, |memory| memory / 4 * 3);
         }
         request.compilers = match &self.compiler {
@@ -91,7 +91,7 @@ impl Options {
 }
 
 fn timeout(text: &str) -> Result<Duration, String> {
-    let length = worker::duration::parse(text)?;
+    let length = skerry_api::duration::parse(text)?;
     if length.is_zero() { Err("a run needs more time than none.".into()) } else { Ok(length) }
 }
 

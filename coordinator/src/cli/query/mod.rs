@@ -7,8 +7,8 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use skerry_process::console::{note, say};
 use skerry_workloads::triage::{self, Index, LISTED, Question};
-use worker::console::{note, say};
 
 use super::Error;
 use crate::client::{ClientError, decode_text};

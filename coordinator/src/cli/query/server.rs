@@ -14,14 +14,14 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::json;
+use skerry_process::console::{printable, say};
+use skerry_process::signals::stop_signal;
 use skerry_proto::{Role, Token};
 use skerry_workloads::triage::{self, Index, IndexError, LISTED, Question};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use tonic::transport::server::TcpIncoming;
-use worker::console::{printable, say};
-use worker::signals::stop_signal;
 
 use super::{Error, QueryError};
 use crate::access::{Identity, SHORTEST_TOKEN};

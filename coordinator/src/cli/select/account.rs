@@ -1,8 +1,8 @@
 //! What `coordinator select` says of a selection: its summary, its warnings and its JSON.
 
 use serde_json::{Value, json};
+use skerry_process::console::printable;
 use skerry_workloads::selection::{Coverage, Reason, Request, Runner, Selection};
-use worker::console::printable;
 
 use crate::units::{count, counted};
 

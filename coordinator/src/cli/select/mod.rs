@@ -8,10 +8,10 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use skerry_process::console::{note, say};
 use skerry_workloads::selection::{
     self, ReadError, Request, STORED_FILE, SelectError, Selection, Stored, StoredError,
 };
-use worker::console::{note, say};
 
 pub use self::options::Options;
 use super::{Error, json};
