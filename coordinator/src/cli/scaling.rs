@@ -101,24 +101,13 @@ impl Scaling<'_> {
 
 #[cfg(test)]
 mod tests {
-    use skerry_api::Needs;
+    use skerry_api::Stage;
 
     use super::*;
 
-    fn stage(name: &str, units_at_once: u64, seconds: f64, setup_seconds: f64) -> Estimate {
-        let (stage, cost_unit, needs) = (name.into(), "pairs".into(), Needs::default());
-        let (units, cost, fills_time) = (units_at_once, 1, false);
-        Estimate {
-            stage,
-            units,
-            units_at_once,
-            cost,
-            cost_unit,
-            seconds,
-            setup_seconds,
-            fills_time,
-            needs,
-        }
+    fn stage(name: &str, units: usize, seconds: f64, setup_seconds: f64) -> Estimate {
+        let stage = Stage { name: name.into(), costs: vec![1; units], ..Stage::default() };
+        Estimate { setup_seconds, ..Estimate::of(stage, seconds) }
     }
 
     fn advice(stages: &[Estimate]) -> String {

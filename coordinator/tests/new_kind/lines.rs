@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use skerry_api::job_file::{self, Strings};
@@ -94,21 +94,9 @@ impl Workload for Lines {
     }
 
     fn plan(&self, job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
-        let Stage { name, params, costs, cost_unit, needs, .. } = counting(job)?;
-        let (units, cost) = (costs.len() as u64, costs.iter().sum());
-        let start = std::time::Instant::now();
-        self.execute(&params, 0..1, context)?;
-        let estimate = Estimate {
-            stage: name,
-            units,
-            units_at_once: units,
-            cost,
-            cost_unit,
-            seconds: start.elapsed().as_secs_f64() * units as f64,
-            setup_seconds: 0.0,
-            fills_time: false,
-            needs,
-        };
-        Ok(Plan { stages: vec![estimate], warnings: Vec::new() })
+        let (stage, start) = (counting(job)?, Instant::now());
+        self.execute(&stage.params, 0..1, context)?;
+        let seconds = start.elapsed().as_secs_f64() * stage.costs.len() as f64;
+        Ok(Plan { stages: vec![Estimate::of(stage, seconds)], warnings: Vec::new() })
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Blocks, Context, Failure, Needs, Step, UnitOutput};
+use crate::{Blob, Blocks, Context, Failure, Needs, Stage, Step, UnitOutput};
 
 /// The key under which the files that [`Workload::included`] names are uploaded.
 pub const INCLUDED_KEY: &str = "included";
@@ -60,6 +60,24 @@ pub struct Estimate {
     /// Whether it runs until a set time is up, so that more workers do more in it and end no sooner.
     pub fills_time: bool,
     pub needs: Needs,
+}
+
+impl Estimate {
+    /// For one run of a stage whose time all divides among the workers.
+    pub fn of(stage: Stage, seconds: f64) -> Self {
+        let Stage { name, costs, cost_unit, needs, .. } = stage;
+        Self {
+            stage: name,
+            units: costs.len() as u64,
+            units_at_once: costs.len() as u64,
+            cost: costs.iter().sum(),
+            cost_unit,
+            seconds,
+            setup_seconds: 0.0,
+            fills_time: false,
+            needs,
+        }
+    }
 }
 
 /// What `coordinator plan` prints for a job.

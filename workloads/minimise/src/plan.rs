@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use skerry_api::{Context, Estimate, Failure, Needs, Plan, Stage, wording};
+use skerry_api::{Context, Estimate, Failure, Needs, Plan, wording};
 
 use crate::course::Ending;
 use crate::job::Job;
@@ -14,7 +14,7 @@ pub fn plan(job: &Job, inputs: &Inputs, context: Context<'_>) -> Result<Plan, Fa
     let (search, started) = (&job.search, Instant::now());
     let (prepared, warnings) = read::read(job, inputs, context)?;
     let mut warnings = wording::shown(&warnings);
-    let mut reading = estimate(stages::read(inputs), 1, started.elapsed().as_secs_f64());
+    let mut reading = Estimate::of(stages::read(inputs), started.elapsed().as_secs_f64());
     reading.needs = Needs {
         memory_bytes: 2 * stages::problem_bytes(prepared.original_size),
         store_bytes: prepared.original.stored_bytes() + prepared.reduced.stored_bytes(),
@@ -39,30 +39,25 @@ pub fn plan(job: &Job, inputs: &Inputs, context: Context<'_>) -> Result<Plan, Fa
     let in_time = run.course.epochs_in_time(search);
     let searching = Estimate {
         fills_time: ending.is_none() && in_time == Some(run.course.epochs_left(search)),
-        ..estimate(epoch, epochs, run.course.spent.as_secs_f64())
+        ..repeated(Estimate::of(epoch, run.course.spent.as_secs_f64()), epochs)
     };
 
     let started = Instant::now();
     let written = write::write(job, &run, ending.unwrap_or(Ending::Epochs), context)?;
     let stage = stages::write(&run.prepared, &run.archipelago);
-    let mut writing = estimate(stage, 1, started.elapsed().as_secs_f64());
+    let mut writing = Estimate::of(stage, started.elapsed().as_secs_f64());
     let bytes = written.files.iter().map(|file| file.blob.bytes()).sum();
     writing.needs = Needs { store_bytes: bytes, output_bytes: bytes, ..writing.needs };
     Ok(Plan { stages: vec![reading, searching, writing], warnings })
 }
 
-/// So many `runs` of a stage, of which each takes `seconds`.
-fn estimate(stage: Stage, runs: u64, seconds: f64) -> Estimate {
-    let Stage { name, costs, cost_unit, needs, .. } = stage;
+/// For so many `runs` of a stage.
+fn repeated(once: Estimate, runs: u64) -> Estimate {
     Estimate {
-        stage: name,
-        units: runs.saturating_mul(costs.len() as u64),
-        units_at_once: costs.len() as u64,
-        cost: runs.saturating_mul(costs.iter().sum()),
-        cost_unit,
-        seconds: runs as f64 * seconds,
-        setup_seconds: 0.0,
-        fills_time: false,
-        needs: Needs { store_bytes: runs.saturating_mul(needs.store_bytes), ..needs },
+        units: runs.saturating_mul(once.units),
+        cost: runs.saturating_mul(once.cost),
+        seconds: runs as f64 * once.seconds,
+        needs: Needs { store_bytes: runs.saturating_mul(once.needs.store_bytes), ..once.needs },
+        ..once
     }
 }

@@ -111,27 +111,17 @@ pub fn execute(
 
 /// Starts no program, not even a compiler.
 pub fn plan(job: &Programs) -> Plan {
-    let Stage { name: stage, costs, cost_unit, needs, .. } = checking(job);
+    let stage = checking(job);
     let sources: usize = job.units().map(|(program, _)| program.sources.len()).sum();
-    let threads = rayon::current_num_threads().min(costs.len());
-    let (units, seconds) = (costs.len() as u64, SECONDS_A_SOURCE * sources as f64 / threads as f64);
+    let threads = rayon::current_num_threads().min(stage.costs.len());
+    let seconds = SECONDS_A_SOURCE * sources as f64 / threads as f64;
     let mut guess =
         format!("plan runs no code, so it guesses {SECONDS_A_SOURCE} s for each source.");
     if !job.settings.only_static {
         guess += &format!(" Each run adds up to {} s.", job.settings.timeout.as_secs_f64());
     }
     Plan {
-        stages: vec![Estimate {
-            stage,
-            units,
-            units_at_once: units,
-            cost: units,
-            cost_unit,
-            seconds,
-            setup_seconds: 0.0,
-            fills_time: false,
-            needs,
-        }],
+        stages: vec![Estimate::of(stage, seconds)],
         warnings: workspace::missing_tool().into_iter().chain([guess]).collect(),
     }
 }

@@ -60,7 +60,7 @@ fn plan_within(
     // Reading holds each report's draft beside its finished form.
     let memory_bytes = stages::BUFFER_BYTES + 2 * store_bytes + 256 * tracker.account.counts.read;
     let needs = Needs { memory_bytes, store_bytes, ..Needs::default() };
-    let read = estimate(Stage { needs, ..stages::read(inputs) }, read_seconds + store_seconds);
+    let read = Estimate::of(Stage { needs, ..stages::read(inputs) }, read_seconds + store_seconds);
 
     let on_gpu = matches!(context.device, Device::Cuda { .. });
     let index_bytes = if on_gpu { stages::gpu_index_bytes } else { stages::index_bytes };
@@ -81,7 +81,7 @@ fn plan_within(
     let write = match scoring.lists {
         None => {
             let (_, seconds) = timed(|| Ok(zarr::frame(&ids, scoring)?))?;
-            estimate(stages::write_frame(size), seconds)
+            Estimate::of(stages::write_frame(size), seconds)
         }
         Some(Lists { search, format }) => {
             let rows = match search.keep {
@@ -101,14 +101,14 @@ fn plan_within(
                 units,
                 units_at_once: units,
                 setup_seconds: label_seconds,
-                ..estimate(stages::write_table(size, scoring, format, vec![rows]), seconds)
+                ..Estimate::of(stages::write_table(size, scoring, format, vec![rows]), seconds)
             }
         }
     };
     if let Some(gpu) = score.gpu.filter(|_| on_gpu) {
         score.needs.memory_bytes = gpu.memory_bytes;
     }
-    let score = Estimate { setup_seconds, ..estimate(score, score_seconds) };
+    let score = Estimate { setup_seconds, ..Estimate::of(score, score_seconds) };
     Ok(Plan { stages: vec![read, score, write], warnings })
 }
 
@@ -231,22 +231,6 @@ fn warm(scorer: &Scorer, scoring: &Scoring, context: Context<'_>) -> Result<(), 
             scorer.neighbours(last..reports, search, context.cancel).map(drop).map_err(failure)
         }
         None => scorer.matrix(last..reports, 0..reports, Against::All, context.cancel).map(drop),
-    }
-}
-
-fn estimate(stage: Stage, seconds: f64) -> Estimate {
-    let Stage { name, costs, cost_unit, needs, .. } = stage;
-    let (units, cost) = (costs.len() as u64, costs.iter().sum());
-    Estimate {
-        stage: name,
-        units,
-        units_at_once: units,
-        cost,
-        cost_unit,
-        seconds,
-        setup_seconds: 0.0,
-        fills_time: false,
-        needs,
     }
 }
 

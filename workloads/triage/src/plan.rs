@@ -4,9 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use skerry_api::{
-    BlockRef, Blocks, Context, Estimate, Failure, MemoryBlocks, Plan, Stage, Submission,
-};
+use skerry_api::{BlockRef, Blocks, Context, Estimate, Failure, MemoryBlocks, Plan, Submission};
 use skerry_tracker::{Account, timed};
 
 use crate::frames::{self, Frames};
@@ -54,8 +52,8 @@ pub fn plan(job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
     let fresh =
         state.read.previous.as_ref().map_or(ranked, |it| ranked.min(it.changed_reports() as f64));
     let estimate = |phase: stages::Phase| {
-        let Stage { name, costs, cost_unit, needs, .. } = stages::stage(&state, phase)?;
-        let cost: u64 = costs.iter().sum();
+        let stage = stages::stage(&state, phase)?;
+        let cost: u64 = stage.costs.iter().sum();
         let Speeds { fit, encode, index, search, pair, rank } = speeds;
         let seconds = match phase.kind {
             Kind::Read => read_seconds,
@@ -69,18 +67,7 @@ pub fn plan(job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
         };
         let setup_seconds =
             if phase.kind == Kind::Score { (encode + index) * reports } else { 0.0 };
-        let (stage, units) = (name, costs.len() as u64);
-        Ok(Estimate {
-            stage,
-            units,
-            units_at_once: units,
-            cost,
-            cost_unit,
-            seconds,
-            setup_seconds,
-            fills_time: false,
-            needs,
-        })
+        Ok(Estimate { setup_seconds, ..Estimate::of(stage, seconds) })
     };
     let stages = state.course()?.into_iter().map(estimate).collect::<Result<_, Failure>>()?;
     Ok(Plan { stages, warnings })
