@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use self::explain::{alternatives, explain, not_a_choice};
 use self::keys::written_keys;
 use self::respell::respelt;
-use crate::Failure;
+use crate::{Failure, wording};
 
-/// The longest job file.
+/// The longest job file. It travels in one message.
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// Each respelling costs a parse of the whole file, so this bounds the text parsed in all.
@@ -104,9 +104,7 @@ impl<'de> Deserialize<'de> for Strings {
 
 /// The start of users' text, on one line and without control characters.
 fn shown(text: &str) -> String {
-    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let start: String = characters.by_ref().take(60).collect();
-    if characters.next().is_some() { start + "..." } else { start }
+    wording::one_line(text, 60)
 }
 
 fn located(job_name: &str, text: &str, offset: Option<usize>, message: impl Display) -> Failure {
