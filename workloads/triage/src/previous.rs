@@ -16,12 +16,14 @@ use crate::model::Learned;
 use crate::rank::Record;
 use crate::ranking::Verdict;
 use crate::search::{Found, LISTS};
-use crate::text::{Encoded, Language, PairScorer};
+use crate::text::{Encoded, Language, Pair, PairScorer};
 use crate::tracker::Facts;
 use crate::units::{self, UNIT_ROWS};
 
 /// Checking one pair by itself costs about as much as so many pairs of a search.
 const CHECK_COST: usize = 60;
+/// The kernel is quicker on a list, and a short one wastes little after the first that is admitted.
+const CHECKED_AT_ONCE: usize = 32;
 
 /// What is taken over for one report, under this run's row numbers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -188,13 +190,16 @@ pub fn still_found(
         }
         let probe = encoded.probe(row);
         let scoring = scorer.of(&probe);
-        for &other in changed {
-            let pair = scoring.pair(other);
-            if (0..LISTS.len()).any(|list| other >= start(list) && found.admits(list, &pair)) {
-                return None;
-            }
+        let enters = |(&other, pair): (&u32, Pair)| {
+            (0..LISTS.len()).any(|list| other >= start(list) && found.admits(list, &pair))
+        };
+        if changed.chunks(CHECKED_AT_ONCE).any(|it| it.iter().zip(scoring.pairs(it)).any(enters)) {
+            return None;
         }
-        let is_calm = |list: usize| edge(list).all(|it| !found.admits(list, &scoring.pair(it)));
+        let is_calm = |list: usize| {
+            let pairs = scoring.pairs(&Vec::from_iter(edge(list)));
+            pairs.iter().all(|pair| !found.admits(list, pair))
+        };
         (0..LISTS.len()).all(is_calm).then_some(found)
     };
     rows.clone().zip(carried).map(check).collect()
