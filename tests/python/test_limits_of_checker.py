@@ -153,7 +153,7 @@ def job_ending(folder: Path, body: str, keys: str = "") -> tuple[str, str]:
     ("body", "most", "words"),
     [
         ("fwrite(calloc(SIZE, 1), 1, SIZE, stdout);", 16 * MIB, "print"),
-        ('if (ftruncate(fileno(fopen("file", "w")), SIZE)) return 9;', GIB, "signal 25"),
+        ('if (ftruncate(fileno(fopen("file", "w")), SIZE)) return 9;', GIB, "the limit"),
     ],
     ids=["output", "file"],
 )

@@ -75,6 +75,7 @@ impl<'a> Compiler<'a> {
             End::Signalled(signal) => format!("the compiler was ended by signal {signal}"),
             End::TimedOut => format!("the compiler took over {} seconds", TIME.as_secs()),
             End::TooMuchOutput => format!("the compiler printed over {} MiB", OUTPUT_BYTES >> 20),
+            End::FileTooLarge => "the compiler tried to write too large a file".to_owned(),
         };
         Ok(Err(Complaint(text)))
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use skerry_openacc_dynamic::read_events;
-use skerry_openacc_findings::Place;
+use skerry_openacc_findings::{Finding, Place};
 use skerry_openacc_sandbox::{self as sandbox, End, Limits};
 
 use crate::compiler::Confinement;
@@ -68,10 +68,27 @@ impl Program<'_> {
             End::Signalled(signal) => format!("was ended by signal {signal}"),
             End::TimedOut => format!("was killed after its {seconds} s"),
             End::TooMuchOutput => format!("printed over {} bytes", limits.output_bytes),
+            End::FileTooLarge => "tried to write a file past the limit on its size".into(),
         };
-        report.note_if_cut_short(self.main);
+        report.note_if_cut_short(self.main, remedy(outcome.end, &limits));
         (report.stdout, report.stderr) = (outcome.stdout, outcome.stderr);
         Ok(report)
+    }
+}
+
+/// For a run that a limit has ended.
+fn remedy(end: End, limits: &Limits) -> Option<String> {
+    match end {
+        End::TooMuchOutput => Some("have it print less, as with a smaller input".into()),
+        End::FileTooLarge if limits.file_bytes == u64::MAX => {
+            Some("raise `ulimit -f`, or give it a smaller input".into())
+        }
+        End::FileTooLarge => Some(format!(
+            "a job's run may write files of {} MiB at most; give it a smaller input, or use \
+             `coordinator check`, which sets no such limit",
+            limits.file_bytes >> 20
+        )),
+        _ => None,
     }
 }
 
@@ -116,10 +133,36 @@ impl RunReport {
         }
     }
 
-    pub(crate) fn note_if_cut_short(&mut self, main: &Place) {
+    pub(crate) fn note_if_cut_short(&mut self, main: &Place, help: Option<String>) {
         if !self.finished {
             let cause = format!("`{}` {}", self.command(), self.ending);
-            self.findings.push(unchecked::cut_short(main.clone(), &cause));
+            self.findings.push(Finding { help, ..unchecked::cut_short(main.clone(), &cause) });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+
+    use crate::{Request, Status, check};
+
+    const WRITER: &str = "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>
+        int main(void) {
+            signal(SIGXFSZ, SIG_DFL);
+            return ftruncate(fileno(fopen(\"large\", \"w\")), 3 << 20);
+        }";
+
+    #[test]
+    fn a_file_past_its_limit_is_named_as_the_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.c"), WRITER).unwrap();
+        let mut request = Request::new(folder.path().to_owned(), vec!["a.c".into()]);
+        request.limits.file_bytes = 2 << 20;
+        let report = check(&request, &AtomicBool::new(false)).unwrap();
+        let text = report.text(false);
+        assert_eq!(report.status(), Status::CutShort, "{text}");
+        assert!(text.contains("`a` tried to write a file past the limit"), "{text}");
+        assert!(text.contains("files of 2 MiB at most; give it a smaller input"), "{text}");
     }
 }

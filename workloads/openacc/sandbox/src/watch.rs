@@ -27,6 +27,8 @@ pub enum End {
     Signalled(i32),
     TimedOut,
     TooMuchOutput,
+    /// It tried to write past [`Limits::file_bytes`], or past the caller's own limit.
+    FileTooLarge,
     Cancelled,
 }
 
@@ -76,6 +78,7 @@ pub fn run(command: Command, limits: &Limits, cancel: &AtomicBool) -> io::Result
         (Some(end), _) => end,
         _ if output.overflowed => End::TooMuchOutput,
         (None, Some(code)) => End::Exited(code),
+        (None, None) if status.signal() == Some(Signal::XFSZ.as_raw()) => End::FileTooLarge,
         (None, None) => End::Signalled(status.signal().unwrap_or_default()),
     };
     let [stdout, stderr] = output.texts;

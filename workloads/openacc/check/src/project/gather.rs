@@ -1,11 +1,11 @@
 //! Reports on a run that has just ended, and on the project as it now stands.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::records::{Record, Stamp, content_of, process_of, remove_with_history};
-use super::{Project, RUNS};
+use super::{MARK, Project, RUNS};
 use crate::names::Names;
 use crate::run::events_in;
 use crate::{CheckError, FileReport, Report, RunReport, unchecked};
@@ -33,6 +33,7 @@ impl Project {
 
     /// The current findings, with files named from `here`. It writes the reports again too.
     pub fn collect(&self, here: &Path) -> Result<Report, CheckError> {
+        let _turn = self.wait_for_turn()?;
         let report = self.gather(&Names::new(here, []))?;
         match report.files.is_empty() {
             true => Err(CheckError::NothingBuilt(self.folder.clone())),
@@ -40,14 +41,28 @@ impl Project {
         }
     }
 
+    /// Writes the reports again, unless another process is waiting to. That one has yet to read
+    /// the records, so it takes in this one's too, and a parallel build does not queue up here.
     pub(super) fn refresh(&self) -> Result<(), CheckError> {
+        let mark = self.folder.join(MARK);
+        let next_in_line = File::open(&mark).map_err(CheckError::reading(&mark))?;
+        if matches!(next_in_line.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Ok(());
+        }
+        let _turn = self.wait_for_turn()?;
+        drop(next_in_line);
         self.gather(&Names::default()).map(drop)
     }
 
-    fn gather(&self, names: &Names) -> Result<Report, CheckError> {
-        let lock = File::open(&self.folder).map_err(CheckError::reading(&self.folder))?;
+    /// Nothing else gathers until this is dropped.
+    fn wait_for_turn(&self) -> Result<File, CheckError> {
+        let folder = File::open(&self.folder).map_err(CheckError::reading(&self.folder))?;
         // Some network file systems have no locks, which is no reason to refuse them.
-        let _ = lock.lock();
+        let _ = folder.lock();
+        Ok(folder)
+    }
+
+    fn gather(&self, names: &Names) -> Result<Report, CheckError> {
         let (mut files, mut runs) = self.current()?;
         for events in events_in(&self.folder.join(RUNS)) {
             if process_of(&events)
@@ -117,7 +132,7 @@ fn read_run(events: &Path, path: Option<String>, arguments: Vec<String>, cut: &s
     let mut run = RunReport::new(name.to_owned(), arguments);
     run.absorb(events, &place);
     run.ending = if run.finished { "ran to its end" } else { cut }.to_owned();
-    run.note_if_cut_short(&place);
+    run.note_if_cut_short(&place, None);
     Names::default().apply(&mut run.findings);
     run
 }
@@ -147,5 +162,39 @@ impl Process {
             arguments: read("cmdline").split_terminator('\0').skip(1).map(str::to_owned).collect(),
             binaries: paths.into_iter().filter_map(Stamp::of).collect(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn of_those_who_wait_to_write_the_reports_one_does_it_for_all() {
+        let folder = tempfile::tempdir().unwrap();
+        let (project, (done, returned)) =
+            (Project::create(folder.path()).unwrap(), mpsc::channel());
+        let report = folder.path().join("static.txt");
+        thread::scope(|scope| {
+            let turn = project.wait_for_turn().unwrap();
+            for _ in 0..3 {
+                scope.spawn(|| done.send(project.refresh()));
+            }
+            for _ in 0..2 {
+                returned.recv_timeout(Duration::from_secs(60)).unwrap().unwrap();
+            }
+            assert!(!report.exists());
+            let mut late = FileReport::new(folder.path().join("late.c").display().to_string());
+            fs::write(&late.name, "").unwrap();
+            late.checked = true;
+            project.record_file(&late, Path::new("late.o")).unwrap();
+            drop(turn);
+        });
+        returned.recv().unwrap().unwrap();
+        assert!(fs::read_to_string(report).unwrap().contains("late.c: 0 directives"));
     }
 }

@@ -40,14 +40,14 @@ pub fn launch(
     let line = Line::parse(arguments, here, language_of_compiler(compiler))?;
     let mut step =
         Step { here, program: compiler, line, files: Vec::new(), complaint: String::new() };
-    let is_gcc = Compiler::plain(compiler).is_gcc(here)?;
+    let is_gcc = || Compiler::plain(compiler).is_gcc(here);
     let open = || {
         Project::create(&folder.map_or_else(|| Project::default_folder(here), |it| here.join(it)))
     };
     let status = if step.is_of_no_interest() {
-        let foreign = is_gcc && !step.line.flags(&[Role::Foreign]).is_empty();
+        let foreign = !step.line.flags(&[Role::Foreign]).is_empty() && is_gcc()?;
         step.pass_on(if foreign { step.without_foreign_flags() } else { arguments.to_vec() })?
-    } else if is_gcc {
+    } else if is_gcc()? {
         let project = open()?;
         let work = || step.build(&project, reporter);
         thread::scope(|scope| {
