@@ -9,6 +9,7 @@ use std::array::from_fn;
 use std::sync::atomic::AtomicBool;
 
 use libsais::SuffixArrayConstruction;
+use libsais::suffix_array::ExtraSpace;
 
 use super::Automaton;
 use crate::simd::{Simd, ones};
@@ -16,24 +17,34 @@ use crate::similarity::columns::Column;
 use crate::similarity::list::List;
 use crate::similarity::{Against, Corpus, Stopped, check_cancel};
 
-/// The suffixes tested at once. The arrays have as many more at each end.
+/// The suffixes tested at once.
 const CHUNK: usize = 16;
 
 /// A length that stands for itself or any greater one.
 const LONG: u32 = u16::MAX as u32;
 
+/// For each word of a row.
+const FREE_LEAPS: usize = 4;
+
 /// Ends a chain of cursors.
 const NONE: u32 = u32::MAX;
+
+/// So many suffixes, in two cache lines.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(128))]
+struct Chunk {
+    /// The words that each shares with the one before, above its report's length.
+    sizes: [u32; CHUNK],
+    reports: [u32; CHUNK],
+}
 
 pub(in crate::similarity) struct Suffixes {
     /// Where the suffix from each word stands. Each report has one more, from its end.
     ranks: Vec<u32>,
-    /// The report of each suffix.
-    reports: Vec<u32>,
-    /// The words that each suffix shares with the one before, above its report's length.
-    sizes: Vec<u32>,
+    /// With an empty one at each end.
+    chunks: Vec<Chunk>,
     /// The least of each of those in each chunk, so that a cursor can leap over the thousands of
-    /// reports that share a template. Padded as the others are.
+    /// reports that share a template. It has a chunk's worth of padding at each end.
     least: Vec<u32>,
 }
 
@@ -50,8 +61,13 @@ impl Suffixes {
             text.extend(corpus.words(report).iter().map(|&word| word as i32 + 1));
             text.push(0);
         }
-        let sorter = SuffixArrayConstruction::for_text_mut(&mut text).in_owned_buffer32();
-        let Ok(sorted) = sorter.single_threaded().run() else { return Ok(None) };
+        // With room for six numbers for each distinct word, libsais takes its fastest path.
+        let room = ExtraSpace::Fixed { value: 6 * corpus.vocabulary() + 2048 };
+        let sorter = SuffixArrayConstruction::for_text_mut(&mut text)
+            .in_owned_buffer32()
+            .single_threaded()
+            .with_extra_space_in_buffer(room);
+        let Ok(sorted) = sorter.run() else { return Ok(None) };
         check_cancel(cancel)?;
         let Ok(linked) = sorted.plcp_construction().single_threaded().run() else {
             return Ok(None);
@@ -59,38 +75,52 @@ impl Suffixes {
         let (order, shared, _) = linked.into_parts();
         check_cancel(cancel)?;
 
-        // Each array is overwritten by what takes its place, which halves the peak of memory.
-        let [mut owners, mut reports, mut ranks]: [Vec<u32>; 3] =
-            [text, order, shared].map(bytemuck::cast_vec);
-        for report in 0..corpus.reports() {
+        // The text goes, and the ranks overwrite the links, which keeps the peak of memory low.
+        drop(text);
+        let [order, mut ranks]: [Vec<u32>; 2] = [order, shared].map(bytemuck::cast_vec);
+        // For each 64 places in the text, the first one's report, and a bit for each end.
+        let mut owners = vec![(0, 0u64); total.div_ceil(64)];
+        for report in (0..corpus.reports()).rev() {
             let (place, ends) = (corpus.place(report), report as usize);
             let (place, length) = (place.start + ends..=place.end + ends, place.len() as u32);
-            owners[place.clone()].fill(report);
+            owners[place.start() / 64..=place.end() / 64].iter_mut().for_each(|it| it.0 = report);
+            owners[place.end() / 64].1 |= 1 << (place.end() % 64);
             for size in &mut ranks[place] {
                 *size = (*size).min(LONG) << 16 | length.min(LONG);
             }
         }
-        let mut sizes = Vec::with_capacity(total + 2 * CHUNK);
-        sizes.extend([0; CHUNK]);
-        sizes.extend((CHUNK as u32..).zip(&mut reports).map(|(rank, report)| {
-            let start = *report as usize;
-            *report = owners[start];
-            std::mem::replace(&mut ranks[start], rank)
-        }));
-        sizes.extend([0; CHUNK]);
-        drop(owners);
-        reports.reserve_exact(2 * CHUNK);
-        reports.extend([0; 2 * CHUNK]);
-        reports.rotate_right(CHUNK);
+        let mut chunks = Vec::with_capacity(total.div_ceil(CHUNK) + 2);
+        chunks.push(Chunk::default());
+        for starts in order.chunks(CHUNK) {
+            let (first, mut chunk) = (CHUNK * chunks.len(), Chunk::default());
+            for (lane, start) in starts.iter().map(|&start| start as usize).enumerate() {
+                let (report, ends) = owners[start / 64];
+                chunk.reports[lane] = report + (ends & ((1 << (start % 64)) - 1)).count_ones();
+                chunk.sizes[lane] = std::mem::replace(&mut ranks[start], (first + lane) as u32);
+            }
+            chunks.push(chunk);
+        }
+        chunks.push(Chunk::default());
         let mut least = vec![0; CHUNK];
-        least.extend((0..sizes.len()).step_by(CHUNK).map(|first| {
-            // Walking backwards into a chunk takes the link of the suffix after it.
-            let sizes = &sizes[first..sizes.len().min(first + CHUNK + 1)];
+        least.extend(chunks.iter().map(|Chunk { sizes, .. }| {
             let lowest = |mask: u32| sizes.iter().fold(mask, |least, size| least.min(size & mask));
             lowest(LONG << 16) | lowest(LONG)
         }));
         least.extend([0; CHUNK]);
-        Ok(Some(Self { ranks, reports, sizes, least }))
+        Ok(Some(Self { ranks, chunks, least }))
+    }
+
+    /// The words that a suffix shares with the one before.
+    #[inline(always)]
+    fn link(&self, rank: u32) -> u32 {
+        self.chunks[rank as usize / CHUNK].sizes[rank as usize % CHUNK] >> 16
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, simd: impl Simd, rank: u32) {
+        let chunk = self.chunks.as_ptr().wrapping_add(rank as usize / CHUNK).cast::<[u32; CHUNK]>();
+        simd.prefetch(chunk);
+        simd.prefetch(chunk.wrapping_add(1));
     }
 
     fn ranks(&self, corpus: &Corpus, row: u32) -> &[u32] {
@@ -98,7 +128,7 @@ impl Suffixes {
     }
 }
 
-/// Stands at the last suffix that it visited.
+/// Stands at the next suffix to visit.
 #[derive(Clone, Copy)]
 struct Cursor {
     rank: u32,
@@ -117,8 +147,10 @@ pub(in crate::similarity) struct Walk<'a> {
     /// A bit for each report that the row has met, and those reports.
     met: Vec<u64>,
     met_reports: Vec<u32>,
-    /// The row's ranks in order, once a cursor has leapt.
-    own: Vec<u32>,
+    /// How many more leaps may pass the row's own suffixes, which saves looking for them.
+    free_leaps: usize,
+    /// The chunks that those are in, in order, once such leaps are used up.
+    own: Vec<usize>,
     /// The row's, once it has met a run too long for the index to measure.
     automaton: Option<Automaton>,
 }
@@ -132,6 +164,7 @@ impl<'a> Walk<'a> {
             waiting: Vec::new(),
             met: vec![0; corpus.reports().div_ceil(u64::BITS) as usize],
             met_reports: Vec::new(),
+            free_leaps: 0,
             own: Vec::new(),
             automaton: None,
         }
@@ -140,31 +173,29 @@ impl<'a> Walk<'a> {
     /// Offers `list` every report that could enter it.
     #[inline(always)]
     pub fn search(&mut self, simd: impl Simd, list: &mut List) {
-        let Suffixes { sizes, reports, .. } = self.suffixes;
-        let ranks = self.suffixes.ranks(self.corpus, list.row);
-        if list.row + 1 < self.corpus.reports() {
-            for &rank in self.suffixes.ranks(self.corpus, list.row + 1) {
-                for array in [sizes, reports] {
-                    simd.prefetch(array.as_ptr().wrapping_add(rank as usize - CHUNK / 2));
-                    simd.prefetch(array.as_ptr().wrapping_add(rank as usize + CHUNK / 2));
-                }
-            }
-        }
+        let (suffixes, corpus) = (self.suffixes, self.corpus);
+        let ranks = suffixes.ranks(corpus, list.row);
         self.cursors.clear();
         self.waiting.clear();
         self.waiting.resize(ranks.len().min(LONG as usize) + 1, NONE);
         for (offset, &rank) in ranks.iter().enumerate() {
-            for forwards in [false, true] {
+            for (rank, forwards) in [(rank - 1, false), (rank + 1, true)] {
                 // Equal reports go on sharing words past their ends.
-                let shared = sizes[rank as usize + usize::from(forwards)] as usize >> 16;
+                let shared = suffixes.link(rank + u32::from(!forwards)) as usize;
                 let waiting = &mut self.waiting[shared.min(ranks.len() - offset)];
                 let next = std::mem::replace(waiting, self.cursors.len() as u32);
                 self.cursors.push(Cursor { rank, forwards, next });
             }
         }
-        for run in (1..self.waiting.len() as u32).rev() {
-            let mut number = self.waiting[run as usize];
+        let is_last = list.row + 1 == corpus.reports();
+        let mut coming = if is_last { &[] } else { suffixes.ranks(corpus, list.row + 1) }.iter();
+        self.free_leaps = FREE_LEAPS * ranks.len();
+        let mut run = self.waiting.len() as u32 - 1;
+        while run > 0 {
+            // The cursors take turns, a chunk at a time, so each one's next is fetched meanwhile.
+            let mut number = std::mem::replace(&mut self.waiting[run as usize], NONE);
             if number == NONE {
+                run -= 1;
                 continue;
             }
             let mut longest = longest_admitted(list, run);
@@ -172,6 +203,8 @@ impl<'a> Walk<'a> {
                 break;
             }
             while let Some(&Cursor { rank, forwards, next }) = self.cursors.get(number as usize) {
+                // The next row's chunks are fetched one at a time, since a burst would be dropped.
+                coming.next().inspect(|&&rank| suffixes.prefetch(simd, rank));
                 let (rank, shared) = match forwards {
                     true => self.advance::<true>(simd, rank, run, &mut longest, list),
                     false => self.advance::<false>(simd, rank, run, &mut longest, list),
@@ -181,106 +214,114 @@ impl<'a> Walk<'a> {
                 number = next;
             }
         }
+        coming.for_each(|&rank| suffixes.prefetch(simd, rank));
         self.met_reports.drain(..).for_each(|report| self.met[report as usize / 64] = 0);
         self.own.clear();
         self.automaton = None;
     }
 
-    /// Visits the suffixes past `rank` that share `run` words. Gives the last, and the words that
-    /// the next one shares.
+    /// Visits the suffixes from `rank` to the end of its chunk, while they share `run` words. Gives
+    /// the next to visit, and the words that it shares, or `run` if that is yet to be seen.
     ///
     /// A suffix of the row's own ends a cursor, since that suffix's cursor sees all that lies
-    /// beyond. So however a row repeats itself, it visits no suffix more than twice.
+    /// beyond. So however a row repeats itself, it visits no suffix more than twice, but for its
+    /// free leaps.
     #[inline(always)]
     fn advance<const FORWARDS: bool>(
         &mut self,
         simd: impl Simd,
-        mut rank: u32,
+        rank: u32,
         run: u32,
         longest: &mut u32,
         list: &mut List,
     ) -> (u32, u32) {
-        let (suffixes, row) = (self.suffixes, list.row);
+        let (number, lane) = (rank as usize / CHUNK, rank % CHUNK as u32);
+        let (Chunk { sizes, reports }, row, most) =
+            (&self.suffixes.chunks[number], list.row, *longest);
         let end = if list.against == Against::Earlier { row } else { u32::MAX };
-        loop {
-            let first = if FORWARDS { rank as usize + 1 } else { rank as usize - CHUNK };
-            let (reports, sizes) = (chunk(&suffixes.reports, first), chunk(&suffixes.sizes, first));
-            let links = chunk(&suffixes.sizes, first + usize::from(!FORWARDS));
-            let stops = simd.zeros(&from_fn(|lane| {
-                u32::from((links[lane] >> 16 >= run) & (reports[lane] != row))
-            }));
-            let most = *longest;
-            let wanted = simd.zeros(&from_fn(|lane| {
-                u32::from((sizes[lane] & LONG > most) | (reports[lane] >= end))
-            }));
-            let steps = if FORWARDS { stops.trailing_zeros() } else { stops.leading_zeros() };
-            let passed = if FORWARDS { (1 << steps) - 1 } else { 0xffff_0000 >> steps };
-            for lane in ones(u64::from(wanted) & passed) {
-                let (report, length) = (reports[lane % CHUNK], sizes[lane % CHUNK] & LONG);
-                let (word, bit) = (&mut self.met[report as usize / 64], 1 << (report % 64));
-                if *word & bit == 0 {
-                    *word |= bit;
-                    self.met_reports.push(report);
-                    match length {
-                        LONG => self.offer_long(run, report, list),
-                        _ => list.offer(run, Column { report, length }),
-                    }
-                    *longest = longest_admitted(list, run);
+        let ahead: u32 = if FORWARDS { 0xffff << lane & 0xffff } else { (2 << lane) - 1 };
+        let cuts = ahead & mask(simd, |lane| sizes[lane] >> 16 < run);
+        let own = ahead & mask(simd, |lane| reports[lane] == row);
+        let wanted =
+            ahead & mask(simd, |lane| (sizes[lane] & LONG <= most) & (reports[lane] < end));
+        // A link stands between its suffix and the one before. `edge` is such a place too.
+        let (edge, passed) = if FORWARDS {
+            let edge = (cuts | own | 1 << CHUNK).trailing_zeros();
+            (edge, (1 << edge) - 1)
+        } else {
+            let edge = (cuts | own << 1 | 1).ilog2();
+            (edge, u32::MAX << edge)
+        };
+        for lane in ones((wanted & passed).into()) {
+            let (report, length) = (reports[lane % CHUNK], sizes[lane % CHUNK] & LONG);
+            let (word, bit) = (&mut self.met[report as usize / 64], 1 << (report % 64));
+            if *word & bit == 0 {
+                *word |= bit;
+                self.met_reports.push(report);
+                match length {
+                    LONG => self.offer_long(run, report, list),
+                    _ => list.offer(run, Column { report, length }),
                 }
             }
-            rank = if FORWARDS { rank + steps } else { rank - steps };
-            if stops != 0 {
-                let lane = if FORWARDS { steps } else { 15 - steps } as usize % CHUNK;
-                return (rank, if reports[lane] == row { 0 } else { links[lane] >> 16 });
-            }
-            rank = self.leap::<FORWARDS>(simd, row, rank, run, *longest);
         }
+        *longest = longest_admitted(list, run);
+        if cuts | own != 0 {
+            let is_own = (if FORWARDS { own } else { own << 1 }) >> edge & 1 != 0;
+            let next = (number * CHUNK) as u32 + edge - u32::from(!FORWARDS);
+            return (next, if is_own { 0 } else { sizes[edge as usize % CHUNK] >> 16 });
+        }
+        let next = self.leap::<FORWARDS>(simd, row, number, run, *longest) * CHUNK;
+        let next = (if FORWARDS { next } else { next + CHUNK - 1 }) as u32;
+        self.suffixes.prefetch(simd, next);
+        (next, run)
     }
 
-    /// Goes on from `rank` past whole chunks that neither stop a cursor nor hold a short report.
+    /// The next chunk after `number` that may stop a cursor or hold a short report.
     #[inline(always)]
     fn leap<const FORWARDS: bool>(
         &mut self,
         simd: impl Simd,
         row: u32,
-        rank: u32,
+        mut number: usize,
         run: u32,
         longest: u32,
-    ) -> u32 {
+    ) -> usize {
+        let mut last = None;
+        loop {
+            if self.free_leaps > 0 {
+                self.free_leaps -= 1;
+            } else if last.is_none() {
+                last = Some(self.own_chunk::<FORWARDS>(row, number));
+            }
+            let first = if FORWARDS { CHUNK + number + 1 } else { number };
+            let least = &self.suffixes.least[first..][..CHUNK];
+            let eventful =
+                mask(simd, |lane| (least[lane] >> 16 < run) | (least[lane] & LONG <= longest))
+                    as u16;
+            let quiet = if FORWARDS { eventful.trailing_zeros() } else { eventful.leading_zeros() };
+            let steps = quiet as usize + usize::from(eventful != 0);
+            number = if FORWARDS { number + steps } else { number - steps };
+            match last {
+                Some(last) if if FORWARDS { number >= last } else { number <= last } => {
+                    return last;
+                }
+                _ if eventful != 0 => return number,
+                _ => {}
+            }
+        }
+    }
+
+    /// The next chunk after `number` that has a suffix of the row's, or else one past all others.
+    #[cold]
+    fn own_chunk<const FORWARDS: bool>(&mut self, row: u32, number: usize) -> usize {
         if self.own.is_empty() {
-            self.own.extend([0, u32::MAX].iter().chain(self.suffixes.ranks(self.corpus, row)));
+            let ranks = self.suffixes.ranks(self.corpus, row).iter();
+            self.own.extend(ranks.map(|&rank| rank as usize / CHUNK).chain([0, usize::MAX]));
             self.own.sort_unstable();
         }
-        let later = self.own.partition_point(|&own| own < rank);
-        let eventful = |first: usize| {
-            let least = chunk(&self.suffixes.least, first);
-            simd.zeros(&from_fn(|lane| {
-                u32::from((least[lane] >> 16 >= run) & (least[lane] & LONG > longest))
-            }))
-        };
-        let mut far = rank as usize;
-        if FORWARDS {
-            let last = self.own[later] as usize - 1;
-            while far < last {
-                let next = (far + 1) / CHUNK;
-                let quiet = eventful(CHUNK + next).trailing_zeros() as usize;
-                far = far.max((next + quiet) * CHUNK - 1);
-                if quiet < CHUNK {
-                    break;
-                }
-            }
-            far.min(last) as u32
-        } else {
-            let last = self.own[later - 1] as usize + 1;
-            while far > last {
-                let after = far.div_ceil(CHUNK);
-                let quiet = eventful(after).leading_zeros() as usize;
-                far = far.min((after - quiet) * CHUNK);
-                if quiet < CHUNK {
-                    break;
-                }
-            }
-            far.max(last) as u32
+        match FORWARDS {
+            true => self.own[self.own.partition_point(|&own| own <= number)],
+            false => self.own[self.own.partition_point(|&own| own < number) - 1],
         }
     }
 
@@ -301,7 +342,8 @@ fn longest_admitted(list: &List, run: u32) -> u32 {
     if run == LONG { LONG } else { list.longest_admitted(run) }
 }
 
+/// The lanes of a chunk that pass a test.
 #[inline(always)]
-fn chunk(values: &[u32], first: usize) -> &[u32; CHUNK] {
-    &values[first..first + CHUNK].as_chunks().0[0]
+fn mask(simd: impl Simd, test: impl Fn(usize) -> bool) -> u32 {
+    simd.zeros(&from_fn(|lane| u32::from(!test(lane)))).into()
 }
