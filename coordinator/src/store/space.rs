@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use super::block_file::{self, read_whole};
 use super::health::Writer;
-use super::{Manifest, RETRY_WAIT, Store, StoreError, at, files, lock, manifest};
+use super::{Manifest, Purpose, RETRY_WAIT, Store, StoreError, at, files, lock, manifest};
 use crate::ids::JobId;
 
 pub(super) fn blocks_in(folder: &Path) -> PathBuf {
@@ -78,9 +78,12 @@ impl Space {
         Ok(())
     }
 
-    /// Stores a block from a peer, if it is what it claims to be.
+    /// Stores a block from a peer, if it is what it claims to be. An embedded worker's is taken on
+    /// trust: it has crossed no network, and every read checks it.
     pub fn accept(&self, block: BlockRef, packed: &Packed) -> Result<(), StoreError> {
-        packed.unpack(block)?;
+        if self.store.purpose == Purpose::Standing {
+            packed.unpack(block)?;
+        }
         self.write(block.id, packed)
     }
 

@@ -75,12 +75,11 @@ impl Decoder {
     }
 
     fn decode_bytes(&mut self, bytes: &[u8], text: &mut String) {
-        let characters = |valid: &str| valid.bytes().filter(|&byte| byte >= 0xc0).count() as u64;
         let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
         if let Some(block) =
             encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
         {
-            self.valid += if block.is_ascii() { 0 } else { characters(&block) };
+            self.valid += characters(&block);
             if !self.is_legacy() {
                 return self.append(&block, text);
             }
@@ -114,6 +113,12 @@ impl Decoder {
         text.push_str(&block[start..]);
         self.after_return = block.ends_with('\r');
     }
+}
+
+/// The characters beyond ASCII. They are counted in bytes, of which a vector adds many at once.
+fn characters(text: &str) -> u64 {
+    let count = |bytes: &[u8]| bytes.iter().fold(0, |count, &byte| count + u8::from(byte >= 0xc0));
+    text.as_bytes().chunks(128).map(|bytes| u64::from(count(bytes))).sum()
 }
 
 /// Every export starts mostly in ASCII, which UTF-16 pads with a zero on one side.
