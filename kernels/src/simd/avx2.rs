@@ -6,7 +6,8 @@ use std::mem::transmute;
 
 use super::portable::Portable;
 use super::{
-    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter,
+    Aligned, Amounts, CODES, COUNT_ROWS, CodeFilter, Interleaved, KEEP_SLACK, PANEL_COLUMNS,
+    PANEL_ROWS, Simd, WordFilter,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it, and by AVX-512,
@@ -23,6 +24,18 @@ static POSITIONS: [u64; 256] = {
         mask += 1;
     }
     table
+};
+
+/// The same as a byte shuffle of 16-bit lanes.
+static PAIRS: Aligned<[[u16; 8]; 256]> = {
+    let mut table = [[0; 8]; 256];
+    let mut cell = 0;
+    while cell < 8 * 256 {
+        let position = POSITIONS[cell / 8].to_le_bytes()[cell % 8];
+        table[cell / 8][cell % 8] = u16::from_le_bytes([2 * position, 2 * position + 1]);
+        cell += 1;
+    }
+    Aligned(table)
 };
 
 #[inline(always)]
@@ -104,19 +117,36 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+    fn add_amounts<const S: usize>(
+        self,
+        sums: [&mut [u8; 128]; S],
+        rows: [&[u8; 64]; COUNT_ROWS],
+        amounts: &[[Amounts; S]; COUNT_ROWS],
+    ) {
         // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
-            let table = _mm256_set1_epi64x(i64::from_le_bytes(amounts));
-            let counts = transmute::<[u8; 64], [__m256i; 2]>(*counts);
-            let [mut low, mut high] = transmute::<[u8; 128], [[__m256i; 2]; 2]>(*sums);
-            // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear, so nothing needs masking.
-            for i in 0..2 {
-                let upper = _mm256_srli_epi16::<4>(counts[i]);
-                low[i] = _mm256_adds_epu8(low[i], _mm256_shuffle_epi8(table, counts[i]));
-                high[i] = _mm256_adds_epu8(high[i], _mm256_shuffle_epi8(table, upper));
+            // A vector of each row at a time, or else they would not all stay in registers.
+            let mut sums = sums.map(|sums| sums.as_chunks_mut::<32>().0);
+            for half in 0..2 {
+                let mut counts = [_mm256_setzero_si256(); COUNT_ROWS];
+                for (counts, row) in counts.iter_mut().zip(rows) {
+                    *counts = transmute::<[u8; 32], __m256i>(row.as_chunks().0[half]);
+                }
+                for place in [half, half + 2] {
+                    for (number, sums) in sums.iter_mut().enumerate() {
+                        let mut sum = transmute::<[u8; 32], __m256i>(sums[place]);
+                        for (&counts, amounts) in counts.iter().zip(amounts) {
+                            // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear.
+                            let table = _mm256_set1_epi64x(i64::from_le_bytes(amounts[number]));
+                            sum = _mm256_adds_epu8(sum, _mm256_shuffle_epi8(table, counts));
+                        }
+                        sums[place] = transmute::<__m256i, [u8; 32]>(sum);
+                    }
+                    for counts in &mut counts {
+                        *counts = _mm256_srli_epi16::<4>(*counts);
+                    }
+                }
             }
-            *sums = transmute::<[[__m256i; 2]; 2], [u8; 128]>([low, high]);
         }
     }
 
@@ -219,6 +249,52 @@ impl Simd for Avx2 {
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn filtered(self, codes: &[u16; CODES], filter: &CodeFilter) -> u32 {
+        // SAFETY: `self` proves the features, and any bytes are valid vectors.
+        unsafe {
+            let bits = _mm256_set1_epi64x(i64::from_le_bytes([1, 2, 4, 8, 16, 32, 64, 128]));
+            // Packing interleaves its operands' halves, so they are interleaved here to undo that.
+            let [a, b, c, d] = transmute::<[u16; CODES], [__m128i; 4]>(*codes);
+            let (first, second) = (_mm256_set_m128i(c, a), _mm256_set_m128i(d, b));
+            let mut lacking = _mm256_setzero_si256();
+            for (table, factor) in filter.0.into_iter().zip(CodeFilter::FACTORS) {
+                let factor = _mm256_set1_epi16(factor as i16);
+                let bytes = _mm256_packus_epi16(
+                    _mm256_srli_epi16::<8>(_mm256_mullo_epi16(first, factor)),
+                    _mm256_srli_epi16::<8>(_mm256_mullo_epi16(second, factor)),
+                );
+                // Each half of a table is one shuffle's worth, and the top bit picks the half.
+                let [low, high] = transmute::<[[u8; 16]; 2], [__m128i; 2]>(table);
+                let byte = _mm256_and_si256(_mm256_srli_epi16::<3>(bytes), _mm256_set1_epi8(15));
+                let found = _mm256_blendv_epi8(
+                    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(low), byte),
+                    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(high), byte),
+                    bytes,
+                );
+                let bit = _mm256_and_si256(bytes, _mm256_set1_epi8(7));
+                let lacks = _mm256_andnot_si256(found, _mm256_shuffle_epi8(bits, bit));
+                lacking = _mm256_or_si256(lacking, lacks);
+            }
+            _mm256_movemask_epi8(_mm256_cmpeq_epi8(lacking, _mm256_setzero_si256())) as u32
+        }
+    }
+
+    #[inline(always)]
+    fn compress(self, codes: &[u16; CODES], mask: u32, kept: &mut [u16; CODES]) {
+        let mut count = 0;
+        for (&eight, mask) in codes.as_chunks::<8>().0.iter().zip(mask.to_le_bytes()) {
+            // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+            let eight = unsafe {
+                let both = [eight, PAIRS.0[usize::from(mask)]];
+                let [eight, order] = transmute::<[[u16; 8]; 2], [__m128i; 2]>(both);
+                transmute::<__m128i, [u16; 8]>(_mm_shuffle_epi8(eight, order))
+            };
+            kept[count..][..8].copy_from_slice(&eight);
+            count += mask.count_ones() as usize;
+        }
     }
 
     #[inline(always)]

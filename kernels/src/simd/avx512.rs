@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::{
-    Aligned, Amounts, Interleaved, KEEP_SLACK, PANEL_COLUMNS, PANEL_ROWS, Simd, WordFilter, carries,
+    Aligned, Amounts, CODES, COUNT_ROWS, CodeFilter, Interleaved, KEEP_SLACK, PANEL_COLUMNS,
+    PANEL_ROWS, Simd, WordFilter, carries,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
@@ -63,17 +64,26 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+    fn add_amounts<const S: usize>(
+        self,
+        sums: [&mut [u8; 128]; S],
+        rows: [&[u8; 64]; COUNT_ROWS],
+        amounts: &[[Amounts; S]; COUNT_ROWS],
+    ) {
         // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
-            let table = _mm512_set1_epi64(i64::from_le_bytes(amounts));
-            let counts = transmute::<[u8; 64], __m512i>(*counts);
-            let [low, high] = transmute::<[u8; 128], [__m512i; 2]>(*sums);
-            // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear, so nothing needs masking.
-            *sums = transmute::<[__m512i; 2], [u8; 128]>([
-                _mm512_adds_epu8(low, _mm512_shuffle_epi8(table, counts)),
-                _mm512_adds_epu8(high, _mm512_shuffle_epi8(table, _mm512_srli_epi16::<4>(counts))),
-            ]);
+            for (number, sums) in sums.into_iter().enumerate() {
+                let [mut low, mut high] = transmute::<[u8; 128], [__m512i; 2]>(*sums);
+                for (&row, amounts) in rows.into_iter().zip(amounts) {
+                    let table = _mm512_set1_epi64(i64::from_le_bytes(amounts[number]));
+                    let counts = transmute::<[u8; 64], __m512i>(row);
+                    // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear.
+                    let upper = _mm512_srli_epi16::<4>(counts);
+                    low = _mm512_adds_epu8(low, _mm512_shuffle_epi8(table, counts));
+                    high = _mm512_adds_epu8(high, _mm512_shuffle_epi8(table, upper));
+                }
+                *sums = transmute::<[__m512i; 2], [u8; 128]>([low, high]);
+            }
         }
     }
 
@@ -111,6 +121,16 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn dot(self, a: &[i16], b: &[i16]) -> i32 {
         super::avx2::Avx2.dot(a, b)
+    }
+
+    #[inline(always)]
+    fn filtered(self, codes: &[u16; CODES], filter: &CodeFilter) -> u32 {
+        super::avx2::Avx2.filtered(codes, filter)
+    }
+
+    #[inline(always)]
+    fn compress(self, codes: &[u16; CODES], mask: u32, kept: &mut [u16; CODES]) {
+        super::avx2::Avx2.compress(codes, mask, kept);
     }
 
     #[inline(always)]

@@ -7,9 +7,11 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod codes;
 mod portable;
 mod scalar;
 
+pub(crate) use self::codes::{CODES, CodeFilter};
 pub(crate) use self::scalar::subsequence_step;
 
 use crate::Isa;
@@ -22,6 +24,9 @@ pub(crate) struct Aligned<T>(pub T);
 
 /// An amount for each count. They rise from zero, and none is above its count times the first.
 pub(crate) type Amounts = [u8; 8];
+
+/// The rows that [`Simd::add_amounts`] takes at once. Two sums' amounts fill half of AVX2's registers.
+pub(crate) const COUNT_ROWS: usize = 4;
 
 /// A set of words that may have false members: word `w` is bit `w % 1024`.
 pub(crate) type WordFilter = [u32; 32];
@@ -64,11 +69,17 @@ pub(crate) trait Simd: Copy {
     /// The mask of the values that are zero.
     fn zeros(self, values: &[u32; 16]) -> u16;
 
-    /// Adds to each sum, saturating, the amount for its count. The low half of `counts[i]` is the
-    /// count of `sums[i]`, and the high half that of `sums[64 + i]`. Each is under 8.
+    /// Adds to each of a column's sums, saturating, each row's amount for the column's count. The
+    /// low half of a row's byte `i` is column `i`'s count, and the high half that of column
+    /// `64 + i`. Each is under 8.
     ///
     /// Without a byte shuffle it adds more, but only where `amounts` is not a line that levels off.
-    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts);
+    fn add_amounts<const S: usize>(
+        self,
+        sums: [&mut [u8; 128]; S],
+        rows: [&[u8; 64]; COUNT_ROWS],
+        amounts: &[[Amounts; S]; COUNT_ROWS],
+    );
 
     /// Adds to `sums[i]` each row's element [`paired_place`]`(i)` times its weight.
     #[inline(always)]
@@ -124,6 +135,20 @@ pub(crate) trait Simd: Copy {
             count += (filter[word as usize / 32 % 32] >> (word % 32) & 1) as usize;
         }
         count
+    }
+
+    /// The mask of the codes that are in `filter`, and of some others.
+    #[inline(always)]
+    fn filtered(self, codes: &[u16; CODES], filter: &CodeFilter) -> u32 {
+        codes.iter().rfold(0, |mask, &code| mask << 1 | u32::from(filter.may_hold(code)))
+    }
+
+    /// Copies the codes in `mask` to the start of `kept`, and may overwrite the rest of it.
+    #[inline(always)]
+    fn compress(self, codes: &[u16; CODES], mask: u32, kept: &mut [u16; CODES]) {
+        kept.iter_mut()
+            .zip(ones(mask.into()))
+            .for_each(|(kept, place)| *kept = codes[place % CODES]);
     }
 
     /// [`subsequence_step`] on eight limbs.

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{Amounts, Simd};
+use super::{Amounts, COUNT_ROWS, Simd};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
@@ -52,18 +52,34 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn add_amounts(self, sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
-        let [_, one, .., most] = amounts;
-        // The highest count whose product fits a byte, so that two bytes can share a multiplier.
-        let fits = u8::MAX / one.max(1);
-        for (sums, shift) in sums.as_chunks_mut::<64>().0.iter_mut().zip([0, 4]) {
-            let counts = counts.map(|count| count >> shift & 7);
-            let pairs: [u16; 32] = bytemuck::cast(counts.map(|count| count.min(fits)));
-            let products: [u8; 64] = bytemuck::cast(pairs.map(|pair| pair * u16::from(one)));
-            for i in 0..64 {
-                let past = if counts[i] > fits { u8::MAX } else { 0 };
-                sums[i] = sums[i].saturating_add((products[i] | past).min(most));
+    fn add_amounts<const S: usize>(
+        self,
+        sums: [&mut [u8; 128]; S],
+        rows: [&[u8; 64]; COUNT_ROWS],
+        amounts: &[[Amounts; S]; COUNT_ROWS],
+    ) {
+        for (number, sums) in sums.into_iter().enumerate() {
+            let mut held = *sums;
+            for (row, amounts) in rows.into_iter().zip(amounts) {
+                add_row(&mut held, row, amounts[number]);
             }
+            *sums = held;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_row(sums: &mut [u8; 128], counts: &[u8; 64], amounts: Amounts) {
+    let [_, one, .., most] = amounts;
+    // The highest count whose product fits a byte, so that two bytes can share a multiplier.
+    let fits = u8::MAX / one.max(1);
+    for (sums, shift) in sums.as_chunks_mut::<64>().0.iter_mut().zip([0, 4]) {
+        let counts = counts.map(|count| count >> shift & 7);
+        let pairs: [u16; 32] = bytemuck::cast(counts.map(|count| count.min(fits)));
+        let products: [u8; 64] = bytemuck::cast(pairs.map(|pair| pair * u16::from(one)));
+        for i in 0..64 {
+            let past = if counts[i] > fits { u8::MAX } else { 0 };
+            sums[i] = sums[i].saturating_add((products[i] | past).min(most));
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Reports as their distinct words, commonest first, each with its count.
 
-use std::ops::Range;
-
 /// A count that stands for itself or any greater one.
 pub(super) const MANY: u8 = u8::MAX;
 
@@ -45,14 +43,15 @@ impl Bags {
         self.words.len()
     }
 
-    /// Where a report's words are among [`terms`](Self::terms).
+    /// Those words.
     #[inline(always)]
-    pub fn place(&self, index: usize) -> Range<usize> {
-        self.offsets[index]..self.offsets[index + 1]
+    pub fn words(&self) -> &[u32] {
+        &self.words
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Bag<'_> {
-        Bag { words: &self.words[self.place(index)], counts: &self.counts[self.place(index)] }
+        let place = self.offsets[index]..self.offsets[index + 1];
+        Bag { words: &self.words[place.clone()], counts: &self.counts[place] }
     }
 }

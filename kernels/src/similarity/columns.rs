@@ -12,6 +12,7 @@ pub(crate) const COLUMNS: usize = MAX_TILE as usize;
 
 /// The columns whose values are compared at once.
 pub(super) const GROUP: usize = 64;
+pub(super) const GROUPS: usize = COLUMNS / GROUP;
 
 /// One value for each column of a tile.
 pub(crate) type PerColumn<T> = Aligned<[T; COLUMNS]>;
@@ -33,7 +34,9 @@ pub(super) struct Columns {
     pub reports: Vec<u32>,
     pub lengths: Vec<u32>,
     /// The length of each group's first.
-    pub shortest: Vec<u32>,
+    pub shortest: [u32; GROUPS],
+    /// Each one's report, counted from the start of the span.
+    ages: Vec<u16>,
     /// Where each column's words are, for [`Corpus::span`].
     pub spans: Vec<Range<usize>>,
     /// For each of the usual lengths, the number of columns that are no longer.
@@ -49,8 +52,9 @@ impl Columns {
         let no_longer = std::array::from_fn(|most| {
             lengths.partition_point(|&length| length as usize <= most) as u16
         });
-        let shortest = lengths.iter().copied().step_by(GROUP).collect();
-        Self { span, reports, lengths, shortest, spans, no_longer }
+        let shortest = std::array::from_fn(|group| *lengths.get(group * GROUP).unwrap_or(&0));
+        let ages = reports.iter().map(|report| (report - span.start) as u16).collect();
+        Self { span, reports, lengths, shortest, ages, spans, no_longer }
     }
 
     #[inline]
@@ -72,12 +76,6 @@ impl Columns {
         }
     }
 
-    /// The mask of the columns that exist in the group from `start`.
-    #[inline(always)]
-    pub fn present(&self, start: usize) -> u64 {
-        u64::MAX >> (start + GROUP).saturating_sub(self.len())
-    }
-
     /// Whether `row` is scored against any of these.
     #[inline]
     pub fn reach(&self, row: u32, against: Against) -> bool {
@@ -88,8 +86,10 @@ impl Columns {
     #[inline(always)]
     pub fn blank<T: Copy + Default>(&self, values: &mut [T], row: u32, against: Against) {
         if self.span.contains(&row) {
-            for (value, &report) in values.iter_mut().zip(&self.reports) {
-                *value = if against.includes(row, report) { *value } else { T::default() };
+            let own = (row - self.span.start) as u16;
+            let others = if against == Against::All { 0 } else { MAX_TILE as u16 };
+            for (value, &age) in values.iter_mut().zip(&self.ages) {
+                *value = if age.wrapping_sub(own) <= others { T::default() } else { *value };
             }
         }
     }

@@ -4,17 +4,17 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::batch::{Batch, Rows};
-use super::cosine::Bounded;
+use super::cosine::Cosine;
 use super::list::List;
-use super::subsequence::Verifier;
-use super::substring::{Suffixes, Walk};
-use super::tally::Tally;
+use super::subsequence::Subsequence;
+use super::substring::Substring;
 use super::tile::Tile;
 use super::{Keep, Measure, Search, Stopped};
-use crate::simd::{Kernel, Simd};
+use crate::Isa;
+use crate::simd::{Kernel, Simd, dispatch};
 
 /// What is wanted of one measure for one batch.
-pub(super) trait Goal {
+pub(super) trait Goal: Sized {
     type Output;
     fn reach<'a, B: Batch<'a>>(
         self,
@@ -22,6 +22,23 @@ pub(super) trait Goal {
         measure: Measure,
         rows: &Rows<'a>,
     ) -> Self::Output;
+
+    /// Reaches it with the measure's own [`Batch`].
+    fn run(self, isa: Isa, measure: Measure, rows: &Rows<'_>) -> Self::Output {
+        struct Work<'a, G>(Measure, &'a Rows<'a>, G);
+        impl<G: Goal> Kernel for Work<'_, G> {
+            type Output = G::Output;
+            fn run(self, simd: impl Simd) -> G::Output {
+                let Work(measure, rows, goal) = self;
+                match measure {
+                    Measure::Cosine => goal.reach::<Cosine>(simd, measure, rows),
+                    Measure::Subsequence => goal.reach::<Subsequence>(simd, measure, rows),
+                    Measure::Substring => goal.reach::<Substring>(simd, measure, rows),
+                }
+            }
+        }
+        dispatch(isa, Work(measure, rows, self))
+    }
 }
 
 pub(super) struct Neighbours<'a> {
@@ -32,13 +49,13 @@ pub(super) struct Neighbours<'a> {
 }
 
 impl Neighbours<'_> {
-    fn lists(&self, measure: Measure, rows: &Rows<'_>) -> Vec<List> {
+    pub fn lists(&self, measure: Measure, rows: &Rows<'_>) -> Vec<List> {
         let list = |row| List::new(measure, row, rows.corpus.length(row), self.search);
         rows.range.clone().map(list).collect()
     }
 
     /// Counts `new` hits against a threshold's limit.
-    fn count(&self, new: impl FnOnce() -> u64) -> Result<(), Stopped> {
+    pub fn count(&self, new: impl FnOnce() -> u64) -> Result<(), Stopped> {
         let Keep::AtLeast { max_hits, .. } = self.search.keep else { return Ok(()) };
         let new = new();
         let total = self.hits.fetch_add(new, Ordering::Relaxed) + new;
@@ -46,7 +63,7 @@ impl Neighbours<'_> {
     }
 
     /// Has `search` add each tile to the lists of `measures`.
-    fn by_tiles<const M: usize>(
+    pub fn by_tiles<const M: usize>(
         &self,
         measures: [Measure; M],
         rows: &Rows<'_>,
@@ -85,65 +102,6 @@ impl Goal for Neighbours<'_> {
                 true => batch.search_exhaustively(simd, tile, lists),
                 false => batch.search(simd, tile, lists),
             })?;
-        Ok(lists)
-    }
-}
-
-/// Pruned lists by cosine and by subsequence, whose bounds are summed in one pass.
-pub(super) struct Together<'a> {
-    pub rows: &'a Rows<'a>,
-    pub goal: Neighbours<'a>,
-}
-
-impl Together<'_> {
-    pub const MEASURES: [Measure; 2] = [Measure::Cosine, Measure::Subsequence];
-}
-
-impl Kernel for Together<'_> {
-    type Output = Result<[Vec<List>; 2], Stopped>;
-
-    fn run(self, simd: impl Simd) -> Self::Output {
-        let (rows, corpus, mut tally) = (self.rows, self.rows.corpus, Tally::<2>::new());
-        let (mut cosine, mut subsequence) = (Bounded::new(rows), Verifier::new(corpus));
-        self.goal.by_tiles(Self::MEASURES, rows, |tile, [cosines, subsequences]| {
-            let columns = &tile.columns;
-            for (index, (first, second)) in cosines.iter_mut().zip(subsequences).enumerate() {
-                if rows.meets(index, columns)? {
-                    let (bag, gains) =
-                        (rows.bag(first.row), cosine.gains(corpus, tile, index, first));
-                    let both = move |place| (gains(place), bag.counts[place]);
-                    let [sums, shared] =
-                        tally.sum(simd, tile.tally(corpus), bag.words, both, columns.len());
-                    cosine.offer(simd, rows, tile, sums, first);
-                    subsequence.offer(simd, rows, columns, shared, second)?;
-                }
-            }
-            Ok(())
-        })
-    }
-}
-
-/// Lists by substring, found without tiles.
-pub(super) struct BySuffixes<'a> {
-    pub suffixes: &'a Suffixes,
-    pub rows: &'a Rows<'a>,
-    pub goal: Neighbours<'a>,
-}
-
-impl Kernel for BySuffixes<'_> {
-    type Output = Result<Vec<List>, Stopped>;
-
-    fn run(self, simd: impl Simd) -> Self::Output {
-        let mut lists = self.goal.lists(Measure::Substring, self.rows);
-        let mut walk = Walk::new(self.rows.corpus, self.suffixes);
-        for list in &mut lists {
-            self.rows.check_cancel()?;
-            simd.vectorize(
-                #[inline(always)]
-                || walk.search(simd, list),
-            );
-            self.goal.count(|| list.len() as u64)?;
-        }
         Ok(lists)
     }
 }

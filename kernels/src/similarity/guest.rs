@@ -41,7 +41,7 @@ impl Scorer {
         let search = |&measure: &Measure| {
             let share = |first| {
                 let tiles = self.tiles.iter().rev().skip(first).step_by(shares).collect();
-                self.run(measure, &rows, Share { tiles, k })
+                Share { tiles, k }.run(self.isa, measure, &rows)
             };
             let wanted = if measure == Measure::Cosine { 0 } else { shares };
             let list = (0..wanted).into_par_iter().map(share).reduce_with(List::join);

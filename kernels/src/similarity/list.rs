@@ -20,10 +20,29 @@ pub(super) const FIRST_FLOOR: f64 = 0.5;
 /// The most entries that are made room for at once, and that are fetched ahead.
 const PREFETCHED: usize = 32;
 
+/// What a common length must beat to enter a list, in a form that takes no division to test.
+#[derive(Clone, Copy)]
+pub(super) struct Bar {
+    /// The last entry's common length, over the words of both reports.
+    common: u64,
+    words: u64,
+    report: u32,
+    row_length: u32,
+}
+
+impl Bar {
+    /// False only if `column` cannot enter with a common length of `value`.
+    #[inline(always)]
+    pub fn may_admit(self, value: u32, column: Column) -> bool {
+        u64::from(value) * self.words + u64::from(column.report < self.report)
+            > self.common * u64::from(self.row_length + column.length)
+    }
+}
+
 pub(super) struct List {
     pub row: u32,
     pub against: Against,
-    measure: Measure,
+    pub measure: Measure,
     length: u32,
     capacity: usize,
     ranks: BinaryHeap<Reverse<Rank>>,
@@ -77,6 +96,18 @@ impl List {
     #[inline(always)]
     pub fn need(&self, floor: f64) -> Need {
         Need::new(self.measure, self.length, floor.max(self.floor()))
+    }
+
+    /// For a measure whose values are common lengths.
+    #[inline(always)]
+    pub fn bar(&self) -> Bar {
+        let (common, report) = (self.bar as u32, !((self.bar >> 32) as u32));
+        let (common, words) = match common {
+            // No entry sets this floor, so a fraction that is no higher will do.
+            0 => ((self.floor().min(2.0) * f64::from(1 << 29)) as u32, 1 << 30),
+            _ => (common, (f64::from(2 * common) / self.floor() + 0.5) as u32),
+        };
+        Bar { common: common.into(), words: words.into(), report, row_length: self.length }
     }
 
     /// A length above which no column enters with a common length of `value`.

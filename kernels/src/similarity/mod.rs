@@ -14,6 +14,7 @@ pub mod cuda;
 mod goals;
 mod guest;
 mod list;
+mod passes;
 mod postings;
 pub(crate) mod products;
 pub mod reference;

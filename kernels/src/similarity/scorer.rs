@@ -8,15 +8,13 @@ use rayon::prelude::*;
 
 use super::batch::Rows;
 use super::columns::MAX_TILE;
-use super::cosine::Cosine;
-use super::goals::{BySuffixes, Cells, Goal, Neighbours, Together};
+use super::goals::{Cells, Goal, Neighbours};
 use super::list::List;
-use super::subsequence::Subsequence;
-use super::substring::{Substring, Suffixes};
+use super::passes::Pass;
+use super::substring::Suffixes;
 use super::tile::Tile;
 use super::{Against, Corpus, Hit, Measure, Search, Stopped};
 use crate::Isa;
-use crate::simd::{Kernel, Simd, dispatch};
 
 /// Choices that change the speed and never the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +28,7 @@ pub struct Tuning {
 pub struct Scorer {
     corpus: Arc<Corpus>,
     pub(super) measures: Vec<Measure>,
-    isa: Isa,
+    pub(super) isa: Isa,
     pub(super) tiles: Vec<Tile>,
     suffixes: OnceLock<Option<Suffixes>>,
     /// Held while those are sorted, which may be cancelled and leave them unset.
@@ -38,6 +36,7 @@ pub struct Scorer {
 }
 
 impl Scorer {
+    /// No measure may be given twice.
     pub fn new(corpus: Arc<Corpus>, measures: &[Measure], tuning: Tuning) -> Self {
         let size = tuning.tile.unwrap_or(MAX_TILE).clamp(1, MAX_TILE);
         let tile = |number: u32| {
@@ -58,8 +57,11 @@ impl Scorer {
     pub fn estimate_bytes(reports: u64, words: u64, measures: &[Measure]) -> u64 {
         let has = |measure| u64::from(measures.contains(&measure));
         let tally = u64::from(!measures.is_empty());
-        let indexes = 8 * tally + 3 * has(Measure::Cosine) + 13 * has(Measure::Substring);
-        reports * (16 + 32 * tally) + words * (4 + indexes)
+        let indexes = 8 * tally
+            + 3 * has(Measure::Cosine)
+            + 2 * has(Measure::Subsequence)
+            + 13 * has(Measure::Substring);
+        reports * (16 + 80 * tally) + words * (4 + indexes)
     }
 
     pub fn corpus(&self) -> &Corpus {
@@ -89,36 +91,22 @@ impl Scorer {
         };
         let (suffixes, tiles) = rayon::join(sort, prepare);
         let (suffixes, tiles, hits) = (suffixes?, tiles?, AtomicU64::new(0));
-        let places = Together::MEASURES.map(|one| self.measures.iter().position(|&it| it == one));
-        let together = places[0].zip(places[1]).filter(|_| !search.exhaustive);
-        // A batch's measures are separate pieces of work, which balances the threads at no cost.
-        let alone = (0..self.measures.len())
-            .filter(|&place| together.is_none_or(|(_, second)| place != second));
-        let batches = batches(&rows);
+        let (passes, batches) = (Pass::plan(&self.measures, search, suffixes), batches(&rows));
+        // A batch's passes are separate pieces of work, which balances the threads at no cost.
         let pieces: Vec<_> =
-            alone.flat_map(|place| batches.iter().map(move |rows| (rows, place))).collect();
-        let search = |&(rows, place): &(&Rows<'_>, usize)| {
-            let (goal, measure) =
-                (Neighbours { tiles: &tiles, search, hits: &hits }, self.measures[place]);
-            let found = if let Some((first, second)) = together.filter(|&(first, _)| first == place)
-            {
-                Vec::from_iter(
-                    [first, second].into_iter().zip(dispatch(self.isa, Together { rows, goal })?),
-                )
-            } else if let Some(suffixes) = suffixes.filter(|_| by_suffixes(measure)) {
-                vec![(place, dispatch(self.isa, BySuffixes { suffixes, rows, goal })?)]
-            } else {
-                vec![(place, self.run(measure, rows, goal)?)]
-            };
-            let finish = |(place, lists): (usize, Vec<List>)| {
-                lists.into_iter().map(move |list| (list.row, place, list.finish()))
-            };
-            Ok::<_, Stopped>(Vec::from_iter(found.into_iter().flat_map(finish)))
+            passes.iter().flat_map(|&pass| batches.iter().map(move |rows| (pass, rows))).collect();
+        let search = |&(pass, rows): &(Pass<'_>, _)| {
+            let goal = Neighbours { tiles: &tiles, search, hits: &hits };
+            let finish = |list: List| (list.row, list.measure, list.finish());
+            Ok::<_, Stopped>(Vec::from_iter(
+                pass.run(self.isa, rows, goal)?.into_iter().map(finish),
+            ))
         };
         let found: Vec<_> =
             pieces.par_iter().with_max_len(1).map(search).collect::<Result<_, _>>()?;
         let mut lists = vec![Vec::new(); rows.range.len() * self.measures.len()];
-        for (row, place, hits) in found.into_iter().flatten() {
+        for (row, measure, hits) in found.into_iter().flatten() {
+            let place = self.measures.iter().take_while(|&&other| other != measure).count();
             lists[(row - rows.range.start) as usize * self.measures.len() + place] = hits;
         }
         Ok(lists)
@@ -144,11 +132,8 @@ impl Scorer {
             let batch_cells = batches.first().map_or(0, |batch| batch.range.len() * columns.len());
             cells.par_chunks_mut(batch_cells.max(1)).zip(&batches).try_for_each(
                 |(cells, rows)| {
-                    self.run(
-                        measure,
-                        rows,
-                        Cells { tiles: &tiles, columns: columns.clone(), cells },
-                    )
+                    Cells { tiles: &tiles, columns: columns.clone(), cells }
+                        .run(self.isa, measure, rows)
                 },
             )?;
             Ok(cells)
@@ -191,23 +176,6 @@ impl Scorer {
             rows.check_cancel()
         })?;
         Ok(tiles)
-    }
-
-    /// The one place that ties a measure to its kernel.
-    pub(super) fn run<G: Goal>(&self, measure: Measure, rows: &Rows<'_>, goal: G) -> G::Output {
-        struct Work<'a, G>(Measure, &'a Rows<'a>, G);
-        impl<G: Goal> Kernel for Work<'_, G> {
-            type Output = G::Output;
-            fn run(self, simd: impl Simd) -> G::Output {
-                let Work(measure, rows, goal) = self;
-                match measure {
-                    Measure::Cosine => goal.reach::<Cosine>(simd, measure, rows),
-                    Measure::Subsequence => goal.reach::<Subsequence>(simd, measure, rows),
-                    Measure::Substring => goal.reach::<Substring>(simd, measure, rows),
-                }
-            }
-        }
-        dispatch(self.isa, Work(measure, rows, goal))
     }
 }
 

@@ -1,15 +1,16 @@
 //! Picks out the columns whose values could reach a score, with next to no branches.
 
 use super::Measure;
-use super::columns::{COLUMNS, Columns, GROUP};
+use super::columns::{COLUMNS, Columns, GROUP, GROUPS};
 use super::weights::COSINE_ONE;
+use crate::simd::ones;
 
 /// The least value with which a column could reach a score, as a line in the column's length.
 #[derive(Clone, Copy)]
 pub(super) struct Need {
     /// Both have 32 bits of fraction, and lie just under the truth, so that `of` rounds up.
     base: u64,
-    slope: u64,
+    slope: u32,
 }
 
 impl Need {
@@ -20,7 +21,7 @@ impl Need {
         match measure {
             Measure::Cosine => Self { base: floor * u64::from(COSINE_ONE), slope: 0 },
             Measure::Subsequence | Measure::Substring => {
-                Self { base: floor / 2 * u64::from(length), slope: floor / 2 }
+                Self { base: floor / 2 * u64::from(length), slope: (floor / 2) as u32 }
             }
         }
     }
@@ -28,13 +29,15 @@ impl Need {
     /// The least value for a column of `length` words or more. At least 1.
     #[inline(always)]
     pub fn of(self, length: u32) -> u32 {
-        ((self.base + self.slope * u64::from(length)) >> 32) as u32 + 1
+        ((self.base + u64::from(self.slope) * u64::from(length)) >> 32) as u32 + 1
     }
 
     /// What the shortest column of each group needs.
     #[inline(always)]
-    pub fn by_group(self, columns: &Columns) -> impl Iterator<Item = u32> {
-        columns.shortest.iter().map(move |&length| self.of(length))
+    pub fn by_group(self, columns: &Columns) -> [u32; GROUPS] {
+        let mut needs = columns.shortest;
+        needs.iter_mut().for_each(|length| *length = self.of(*length));
+        needs
     }
 }
 
@@ -49,14 +52,18 @@ impl Sweep {
     /// The columns, in order, that are in the mask of their group.
     #[inline(always)]
     pub fn pick(&mut self, columns: &Columns, masks: impl Iterator<Item = u64>) -> &[u32] {
-        let (mut found, mut groups) = ([(0, 0); COLUMNS / GROUP], 0);
-        for (group, mask) in masks.enumerate() {
-            found[groups % found.len()] = (mask, group * GROUP);
-            groups += usize::from(mask != 0);
+        let (mut found, mut busy) = ([0; GROUPS], 0);
+        for (group, (found, mask)) in found.iter_mut().zip(masks).enumerate() {
+            *found = mask;
+            busy |= u64::from(mask != 0) << group;
         }
         let mut count = 0;
-        for &(mask, start) in &found[..groups] {
-            count += append_ones(mask & columns.present(start), start as u32, &mut self.0[count..]);
+        for group in ones(busy) {
+            count +=
+                append_ones(found[group % GROUPS], (group * GROUP) as u32, &mut self.0[count..]);
+        }
+        while count > 0 && self.0[count - 1] as usize >= columns.len() {
+            count -= 1;
         }
         &self.0[..count]
     }

@@ -9,7 +9,7 @@ use super::bags::{Bag, Bags, MANY};
 use super::columns::{COLUMNS, Columns, GROUP};
 use super::postings::{Postings, by_word};
 use super::weights::Weighting;
-use crate::simd::{Aligned, Amounts, Simd};
+use crate::simd::{Aligned, Amounts, COUNT_ROWS, Simd};
 
 /// A word in more than one column in this many is cheaper as a dense row than as a list.
 const DENSE_SHARE: usize = 64;
@@ -17,11 +17,8 @@ const DENSE_SHARE: usize = 64;
 /// The columns whose counts share one vector.
 const STRIP: usize = 2 * GROUP;
 
-/// The dense rows that one pass over the sums adds.
-const AT_ONCE: usize = 4;
-
 /// The words of a row that are looked up together.
-const WORDS: usize = 16 * AT_ONCE;
+const WORDS: usize = 16 * COUNT_ROWS;
 
 /// The entries of a list that are weighed at once.
 const CHUNK: usize = 16;
@@ -216,17 +213,12 @@ impl<const S: usize> Tally<S> {
                             (found.onwards, found.listed.len() as u32, place as u32);
                         count += usize::from(!found.listed.is_empty());
                     }
-                    for start in (0..rows).step_by(AT_ONCE) {
-                        let (mut pass, mut next) = ([empty; AT_ONCE], [empty.0; AT_ONCE]);
-                        for (word, &(row, place)) in pass.iter_mut().zip(&dense[start..rows]) {
+                    for dense in dense[..rows].chunks(COUNT_ROWS) {
+                        let mut pass = [empty; COUNT_ROWS];
+                        for (word, &(row, place)) in pass.iter_mut().zip(dense) {
                             *word = (row * index.strips, gain(place as usize).by_count());
                         }
-                        for (next, (row, _)) in
-                            next.iter_mut().zip(dense[start..rows].iter().skip(AT_ONCE))
-                        {
-                            *next = row * index.strips;
-                        }
-                        self.add_dense(simd, index, pass, next, strips);
+                        self.add_dense(simd, index, pass, strips);
                     }
                     self.add_lists(&lists[..count], &gain);
                 }
@@ -235,34 +227,21 @@ impl<const S: usize> Tally<S> {
         self.sums.each_mut().map(|sums| &mut sums.0[..columns.next_multiple_of(GROUP)])
     }
 
-    /// Each word is where its counts start, and what they add. The counts at `next` are fetched.
+    /// Each word is where its counts start, and what they add.
     #[inline(always)]
     fn add_dense(
         &mut self,
         simd: impl Simd,
         index: &Index,
-        words: [(usize, [Amounts; S]); AT_ONCE],
-        next: [usize; AT_ONCE],
+        words: [(usize, [Amounts; S]); COUNT_ROWS],
         strips: usize,
     ) {
         let row = |word: usize| &index.counts[words[word].0..][..strips];
         let rows = row(0).iter().zip(row(1)).zip(row(2).iter().zip(row(3)));
+        let (sums, amounts) = (&mut *self.sums, words.map(|(_, amounts)| amounts));
         for (strip, ((a, b), (c, d))) in (0..COLUMNS / STRIP).zip(rows) {
-            for first in next {
-                simd.prefetch(index.counts.as_ptr().wrapping_add(first + strip));
-            }
-            let mut held = [[0; STRIP]; S];
-            for (held, sums) in held.iter_mut().zip(&*self.sums) {
-                *held = sums.0.as_chunks().0[strip];
-            }
-            for (counts, (_, amounts)) in [a, b, c, d].into_iter().zip(&words) {
-                for (held, &amounts) in held.iter_mut().zip(amounts) {
-                    simd.add_amounts(held, &counts.0, amounts);
-                }
-            }
-            for (held, sums) in held.into_iter().zip(&mut *self.sums) {
-                sums.0.as_chunks_mut().0[strip] = held;
-            }
+            let sums = sums.each_mut().map(|sums| &mut sums.0.as_chunks_mut().0[strip]);
+            simd.add_amounts(sums, [&a.0, &b.0, &c.0, &d.0], &amounts);
         }
     }
 

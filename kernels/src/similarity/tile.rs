@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::bags::Bags;
 use super::columns::Columns;
-use super::{Corpus, Measure, cosine, substring, tally};
+use super::{Corpus, Measure, cosine, subsequence, substring, tally};
 
 /// Each index is built on first use.
 pub(super) struct Tile {
@@ -14,6 +14,7 @@ pub(super) struct Tile {
     tally: OnceLock<tally::Index>,
     weights: OnceLock<cosine::Weights>,
     cosine: OnceLock<cosine::Index>,
+    codes: OnceLock<subsequence::Text>,
     pairs: OnceLock<substring::Index>,
 }
 
@@ -25,6 +26,7 @@ impl Tile {
             tally: OnceLock::new(),
             weights: OnceLock::new(),
             cosine: OnceLock::new(),
+            codes: OnceLock::new(),
             pairs: OnceLock::new(),
         }
     }
@@ -35,7 +37,7 @@ impl Tile {
             Measure::Cosine if exhaustive => _ = self.cosine(corpus),
             Measure::Cosine => _ = (self.tally(corpus), self.weights(corpus)),
             Measure::Subsequence if exhaustive => {}
-            Measure::Subsequence => _ = self.tally(corpus),
+            Measure::Subsequence => _ = (self.tally(corpus), self.codes(corpus)),
             Measure::Substring => _ = (self.tally(corpus), self.pairs(corpus)),
         }
     }
@@ -59,6 +61,10 @@ impl Tile {
 
     pub fn cosine(&self, corpus: &Corpus) -> &cosine::Index {
         self.cosine.get_or_init(|| cosine::Index::new(corpus, &self.columns))
+    }
+
+    pub fn codes(&self, corpus: &Corpus) -> &subsequence::Text {
+        self.codes.get_or_init(|| subsequence::Text::new(corpus, &self.columns))
     }
 
     pub fn pairs(&self, corpus: &Corpus) -> &substring::Index {

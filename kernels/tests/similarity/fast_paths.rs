@@ -7,7 +7,7 @@ use skerry_kernels::similarity::{
     Against, Keep, MAX_TILE, Measure, Scorer, Search, Tuning, Weighting, check, reference,
 };
 
-use crate::support::{Expected, RUNNING, around, at_least, corpus, reports, rng};
+use crate::support::{AnyScorer, Expected, RUNNING, around, at_least, corpus, reports, rng};
 
 #[test]
 fn at_each_length_boundary() {
@@ -55,6 +55,44 @@ fn on_full_tiles_with_rare_words() {
     let rows = 2 * MAX_TILE - 20..2 * MAX_TILE + 20;
     Expected::new(corpus, rows)
         .check(&[513, MAX_TILE], &[Keep::Top(20), Keep::Top(500), at_least(0.15)]);
+}
+
+#[test]
+fn on_words_too_rare_for_sixteen_bits() {
+    // No word of the short reports but the first few is as common as any of the last report's.
+    const COMMONER: u32 = 66_000;
+    let mut rng = rng(8);
+    let mut rare: Vec<u32> = (COMMONER..COMMONER + 1500).flat_map(|word| [word; 2]).collect();
+    rare.shuffle(&mut rng);
+    let mixed = |words: &[u32]| {
+        let word = |&word| if rng.random_ratio(1, 4) { rng.random_range(0..9) } else { word };
+        words.iter().map(word).collect()
+    };
+    let mut reports: Vec<Vec<u32>> = rare.chunks(100).map(mixed).collect();
+    reports.push((0..COMMONER).chain(0..COMMONER).collect());
+    let expected = Expected::new(corpus(&reports, Weighting::TfIdf), 20..25);
+    for isa in Isa::available() {
+        let scorer =
+            Scorer::new(expected.corpus.clone(), &Measure::ALL, Tuning { isa, tile: None });
+        let scorer = AnyScorer::Cpu(scorer);
+        for keep in [Keep::Top(4), at_least(0.05)] {
+            let search = Search { against: Against::All, keep, exhaustive: false };
+            expected.check_lists(&scorer, search, &isa);
+        }
+    }
+}
+
+#[test]
+fn when_a_row_repeats_what_many_longer_reports_repeat() {
+    let report = |number: u32| {
+        let (repeats, others) = if number % 97 == 0 { (3 + number % 4, 1) } else { (14, 16) };
+        (0..repeats).map(|_| 0).chain((0..others).map(|place| 1 + number * 16 + place)).collect()
+    };
+    let reports: Vec<Vec<u32>> = (0..3000).map(report).collect();
+    let expected = Expected::new(corpus(&reports, Weighting::Counts), 2910..2912);
+    expected
+        .only(&[Measure::Substring])
+        .check(&[4096], &[Keep::Top(3), Keep::Top(40), at_least(0.4)]);
 }
 
 #[test]

@@ -4,18 +4,17 @@
 //! a column with one of the tile's largest norms needs 255 to reach the list's floor. What every
 //! other column needs then follows from its norm, whatever the row.
 
-use std::ops::Range;
-
+use super::terms::{Place, Spread, Terms};
 use crate::simd::{Amounts, Simd};
 use crate::similarity::Corpus;
 use crate::similarity::bags::{Bags, MANY};
 use crate::similarity::batch::Rows;
-use crate::similarity::columns::{Columns, GROUP, PerColumn, zeroed};
+use crate::similarity::columns::{Column, Columns, GROUP, PerColumn, zeroed};
 use crate::similarity::list::{FIRST_FLOOR, List};
 use crate::similarity::sweep::Sweep;
 use crate::similarity::tally::{Entry, Gain};
 use crate::similarity::tile::Tile;
-use crate::similarity::weights::{COSINE_ONE, FINE_ONE, cosine_value};
+use crate::similarity::weights::{COSINE_ONE, FINE_ONE};
 
 /// How far a quantised cosine may lie above the true one, with room for rounding in `f32`.
 const MARGIN: f64 = 0.00105;
@@ -26,14 +25,16 @@ const WITHIN_SCALE: f64 = 0.97;
 /// Under this floor, every column that shares a word is scored.
 const LOWEST_FLOOR: f64 = 0.001;
 
+/// How many candidates before its turn a candidate's terms are fetched.
+const AHEAD: usize = 16;
+
 /// The bits of fraction in [`Word::unit`], and in each of [`Word::weights`].
 const UNIT_FRACTION: u32 = 8;
 const WEIGHT_FRACTION: u32 = 12;
 
 /// A tile's unit vectors, and what each column's sum must reach.
 pub(in crate::similarity) struct Weights {
-    /// On the fine scale, beside the words of the tile's [`Bags`].
-    values: Vec<u32>,
+    terms: Terms,
     /// The norm that needs 255.
     norm: f64,
     /// At least 1.
@@ -42,20 +43,17 @@ pub(in crate::similarity) struct Weights {
 
 impl Weights {
     pub fn new(corpus: &Corpus, bags: &Bags, columns: &Columns) -> Self {
-        let mut values = Vec::with_capacity(bags.terms());
-        let weigh = |(index, report)| {
-            let vector = corpus.vector_from(report, bags.get(index));
-            values.extend(vector.terms.iter().map(|term| term.weight));
-            vector.norm
-        };
-        let norms: Vec<f64> = columns.span.clone().enumerate().map(weigh).collect();
+        let mut norms = Vec::with_capacity(columns.len());
+        let vector = |(index, report)| corpus.vector_from(report, bags.get(index));
+        let vectors = columns.span.clone().enumerate().map(vector);
+        let terms = Terms::new(bags, vectors.inspect(|vector| norms.push(vector.norm)));
         let place = (norms.len() as f64 * WITHIN_SCALE) as usize;
         let norm = norms.clone().select_nth_unstable_by(place, f64::total_cmp).1.max(1.0);
         let mut needs = zeroed();
         for (need, report) in needs.0.iter_mut().zip(&columns.reports) {
             *need = ((norms[(report - columns.span.start) as usize] / norm * 255.0) as u8).max(1);
         }
-        Self { values, norm, needs }
+        Self { terms, norm, needs }
     }
 }
 
@@ -91,6 +89,14 @@ fn up(number: u32, bits: u32) -> u32 {
     (number + ((1 << bits) - 1)) >> bits
 }
 
+#[derive(Clone, Copy)]
+struct Candidate {
+    report: u32,
+    place: Place,
+    /// The cosine that it cannot pass, as a multiple of the scale's top.
+    most: f32,
+}
+
 /// One batch's state.
 pub(in crate::similarity) struct Bounded {
     /// Each row's words in turn: the word's weight in the row's unit vector, times its idf.
@@ -101,16 +107,18 @@ pub(in crate::similarity) struct Bounded {
     sweep: Sweep,
     /// The needs for a floor under that of the scale.
     lowered: Box<PerColumn<u8>>,
-    /// By word, the weights of the row in hand. All zero between rows.
-    spread: Vec<u32>,
+    /// What the last sweep picked.
+    picked: Vec<Candidate>,
+    /// All zero between rows.
+    spread: Spread,
 }
 
-/// A report's distinct words, and their weights.
+/// A row's distinct words, and their weights.
 #[inline(always)]
-fn terms<'a>(corpus: &Corpus, tile: &'a Tile, report: u32) -> (&'a [u32], &'a [u32]) {
-    let (bags, index) = (tile.bags(corpus), (report - tile.columns.span.start) as usize);
-    let place: Range<usize> = bags.place(index);
-    (bags.get(index).words, &tile.weights(corpus).values[place])
+fn terms<'a>(rows: &Rows<'a>, row: u32) -> impl Iterator<Item = (u32, u32)> {
+    let home = rows.home(row);
+    let terms = &home.weights(rows.corpus).terms;
+    terms.get(home.bags(rows.corpus), terms.place(&home.columns, row))
 }
 
 impl Bounded {
@@ -118,8 +126,7 @@ impl Bounded {
         let (corpus, mut factors, mut starts) = (rows.corpus, Vec::new(), Vec::new());
         for row in rows.range.clone() {
             starts.push(factors.len());
-            let (words, weights) = terms(corpus, rows.home(row), row);
-            factors.extend(words.iter().zip(weights).map(|(&word, &weight)| {
+            factors.extend(terms(rows, row).map(|(word, weight)| {
                 (f64::from(weight) / f64::from(FINE_ONE) * corpus.idf(word)) as f32
             }));
         }
@@ -133,7 +140,8 @@ impl Bounded {
             count_weights,
             sweep: Sweep::new(),
             lowered: zeroed(),
-            spread: vec![0; corpus.vocabulary()],
+            picked: Vec::new(),
+            spread: Spread::new(corpus.vocabulary()),
         }
     }
 
@@ -155,9 +163,24 @@ impl Bounded {
         }
     }
 
-    /// Offers `list` every column that could enter it, and spoils `sums`, which are those of
-    /// [`gains`](Self::gains) for the list as it is.
-    pub fn offer(
+    /// Picks the first candidates, which then arrive in the cache while other work is done. `sums`
+    /// are those of [`gains`](Self::gains) for the list as it is, and are spoilt.
+    pub fn begin(
+        &mut self,
+        simd: impl Simd,
+        corpus: &Corpus,
+        tile: &Tile,
+        sums: &mut [u8],
+        list: &List,
+    ) {
+        simd.vectorize(|| tile.columns.blank(sums, list.row, list.against));
+        list.prefetch(simd);
+        let floor = if list.is_cold() { FIRST_FLOOR } else { list.floor() };
+        self.pick(simd, corpus, tile, sums, (floor - MARGIN) / top(list));
+    }
+
+    /// After [`begin`](Self::begin), offers `list` every column that could enter it.
+    pub fn finish(
         &mut self,
         simd: impl Simd,
         rows: &Rows<'_>,
@@ -165,43 +188,73 @@ impl Bounded {
         sums: &mut [u8],
         list: &mut List,
     ) {
-        let (corpus, columns, top) = (rows.corpus, &tile.columns, top(list));
-        let (words, weights) = terms(corpus, rows.home(list.row), list.row);
-        let (sweep, lowered, spread) = (&mut self.sweep, &mut self.lowered.0, &mut self.spread);
-        let mut is_spread = false;
+        if self.picked.is_empty() && !list.is_cold() {
+            return;
+        }
+        let (corpus, top, mut floor) = (rows.corpus, top(list), list.next_floor(None));
+        self.spread.set(terms(rows, list.row));
+        loop {
+            simd.vectorize(
+                #[inline(always)]
+                || self.verify(simd, corpus, tile, top, list),
+            );
+            floor = list.next_floor(floor);
+            let Some(floor) = floor else { break };
+            self.pick(simd, corpus, tile, sums, (floor.max(list.floor()) - MARGIN) / top);
+        }
+        self.spread.set(rows.bag(list.row).words.iter().map(|&word| (word, 0)));
+    }
+
+    /// Picks the columns that could reach `share` of the scale's top, and zeroes their sums.
+    fn pick(&mut self, simd: impl Simd, corpus: &Corpus, tile: &Tile, sums: &mut [u8], share: f64) {
+        let (columns, bags, weights) = (&tile.columns, tile.bags(corpus), tile.weights(corpus));
         simd.vectorize(
             #[inline(always)]
             || {
-                columns.blank(sums, list.row, list.against);
-                let mut next = list.next_floor(None);
-                while let Some(floor) = next {
-                    let share = ((floor.max(list.floor()) - MARGIN) / top * 256.0) as u16;
-                    let mut needs = &tile.weights(corpus).needs.0;
-                    if share < 256 {
-                        for (lowered, &need) in lowered.iter_mut().zip(needs) {
-                            *lowered = (((u16::from(need) * share) >> 8) as u8).max(1);
-                        }
-                        needs = lowered;
+                let (share, mut needs) = ((share * 256.0) as u16, &weights.needs.0);
+                if share < 256 {
+                    for (lowered, &need) in self.lowered.0.iter_mut().zip(needs) {
+                        *lowered = (((u16::from(need) * share) >> 8) as u8).max(1);
                     }
-                    let groups = sums.as_chunks::<GROUP>().0.iter().zip(needs.as_chunks().0);
-                    let masks = groups.map(
-                        #[inline(always)]
-                        |(sums, needs)| simd.bytes_at_least(sums, needs),
-                    );
-                    let picked = sweep.pick(columns, masks);
-                    if !picked.is_empty() && !std::mem::replace(&mut is_spread, true) {
-                        list.prefetch(simd);
-                        for (&word, &weight) in words.iter().zip(weights) {
-                            spread[word as usize] = weight;
-                        }
-                    }
-                    verify(simd, corpus, tile, picked, sums, spread, list);
-                    next = list.next_floor(next);
+                    needs = &self.lowered.0;
+                }
+                let masks = sums.as_chunks::<GROUP>().0.iter().zip(needs.as_chunks().0).map(
+                    #[inline(always)]
+                    |(sums, needs)| simd.bytes_at_least(sums, needs),
+                );
+                self.picked.clear();
+                self.picked.extend(self.sweep.pick(columns, masks).iter().map(|&column| {
+                    let report = columns.reports[column as usize];
+                    let sum = std::mem::take(&mut sums[column as usize]);
+                    let most = match (sum, weights.needs.0[column as usize]) {
+                        // The one stands for any greater sum, and the other for any lesser need.
+                        (u8::MAX, _) | (_, 1) => f32::INFINITY,
+                        (sum, need) => f32::from(sum) / f32::from(need),
+                    };
+                    Candidate { report, place: weights.terms.place(columns, report), most }
+                }));
+                for candidate in self.picked.iter().take(AHEAD) {
+                    weights.terms.prefetch(simd, bags, candidate.place);
                 }
             },
         );
-        if is_spread {
-            words.iter().for_each(|&word| spread[word as usize] = 0);
+    }
+
+    /// Offers `list` what was picked.
+    #[inline(always)]
+    fn verify(&self, simd: impl Simd, corpus: &Corpus, tile: &Tile, top: f64, list: &mut List) {
+        let (bags, terms) = (tile.bags(corpus), &tile.weights(corpus).terms);
+        for (number, &Candidate { report, place, most }) in self.picked.iter().enumerate() {
+            if let Some(later) = self.picked.get(number + AHEAD) {
+                terms.prefetch(simd, bags, later.place);
+            }
+            // A cosine's rank takes no length. Among many equal reports, only the earliest are
+            // worth scoring.
+            let column = Column { report, length: 0 };
+            let bound = (f64::from(most) * top + MARGIN).min(1.0) * f64::from(COSINE_ONE);
+            if list.admits(bound as u32, column) {
+                list.offer(terms.cosine(bags, place, &self.spread), column);
+            }
         }
     }
 }
@@ -211,42 +264,4 @@ impl Bounded {
 fn top(list: &List) -> f64 {
     let floor = if list.is_cold() { FIRST_FLOOR } else { list.floor().min(1.0) };
     (floor - MARGIN).max(LOWEST_FLOOR)
-}
-
-/// Offers `list` each of the `picked` columns, and zeroes their sums.
-#[inline(always)]
-fn verify(
-    simd: impl Simd,
-    corpus: &Corpus,
-    tile: &Tile,
-    picked: &[u32],
-    sums: &mut [u8],
-    spread: &[u32],
-    list: &mut List,
-) {
-    const AT_ONCE: usize = 16;
-    let columns = &tile.columns;
-    for picked in picked.chunks(AT_ONCE) {
-        // Looked up ahead, so that their cache misses overlap.
-        let mut found = [(&[][..], &[][..]); AT_ONCE];
-        for (found, &column) in found.iter_mut().zip(picked) {
-            *found = terms(corpus, tile, columns.reports[column as usize]);
-            for line in 0..3 {
-                simd.prefetch(found.0.as_ptr().wrapping_add(16 * line));
-                simd.prefetch(found.1.as_ptr().wrapping_add(16 * line));
-            }
-        }
-        for (&column, (words, weights)) in picked.iter().zip(found) {
-            let column = column as usize;
-            sums[column] = 0;
-            // Among many equal reports, only the earliest are worth scoring.
-            if list.admits(COSINE_ONE, columns.get(column)) {
-                let product = |(&word, &weight): (&u32, &u32)| {
-                    u64::from(spread[word as usize]) * u64::from(weight)
-                };
-                let value = cosine_value(words.iter().zip(weights).map(product).sum());
-                list.offer(value, columns.get(column));
-            }
-        }
-    }
 }

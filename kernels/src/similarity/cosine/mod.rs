@@ -2,6 +2,7 @@
 
 mod bounded;
 mod exact;
+mod terms;
 
 pub(super) use self::bounded::{Bounded, Weights};
 use self::exact::Exact;
@@ -44,7 +45,8 @@ impl<'a> Batch<'a> for Cosine<'a> {
                 let (words, gains) =
                     (rows.bag(list.row).words, bounded.gains(corpus, tile, index, list));
                 let [sums] = tally.sum(simd, tile.tally(corpus), words, gains, columns.len());
-                bounded.offer(simd, rows, tile, sums, list);
+                bounded.begin(simd, corpus, tile, sums, list);
+                bounded.finish(simd, rows, tile, sums, list);
             }
         }
         Ok(())

@@ -21,15 +21,15 @@ impl<const N: usize> Kept<N> {
         Self(from_fn(|_| Vec::new()))
     }
 
-    /// What is left of up to `N` columns, padded to one length with a word that matches nothing,
-    /// and their lengths before that. `keep` copies what is left of one, and counts it.
+    /// What is left of up to `N` columns, padded to one length with a word that matches nothing.
+    /// `keep` copies what is left of one, and counts it.
     #[inline(always)]
     pub fn fill<'a>(
         &mut self,
         matches: &Matches<impl Copy + Default>,
         columns: impl Iterator<Item = &'a [u32]> + Clone,
         keep: impl Fn(&[u32], &mut [u32]) -> usize,
-    ) -> ([&[u32]; N], [usize; N]) {
+    ) -> [&[u32]; N] {
         let room = columns.clone().map(<[u32]>::len).max().unwrap_or(0) + 2 * KEEP_SLACK;
         if self.0[0].len() < room {
             self.0.iter_mut().for_each(|kept| kept.resize(room, 0));
@@ -49,6 +49,6 @@ impl<const N: usize> Kept<N> {
                 }
             }
         }
-        (from_fn(|side| &self.0[side][..steps]), counts)
+        from_fn(|side| &self.0[side][..steps])
     }
 }

@@ -18,6 +18,7 @@ const SECTION: usize = 8 * STRIPE;
 /// The longest row whose state stays in registers with a column in each lane.
 const SHORT: usize = 256;
 
+/// A long row would fill a [`WordFilter`](crate::simd::WordFilter), which vectors can search.
 const MARKS: usize = 8192;
 
 pub(super) struct ManyColumns<'a> {
@@ -25,7 +26,7 @@ pub(super) struct ManyColumns<'a> {
     /// The whole row if it is one section; otherwise empty between calls.
     matches: Matches<u64>,
     kept: Kept<CANDIDATES>,
-    /// For a long row, 1 for each of its words, by remainder. Unlike the masks, it stays in cache.
+    /// 1 for each of the row's words, by remainder. Unlike the masks, it stays in cache.
     marks: Box<[u8; MARKS]>,
     carries: Vec<[u64; CANDIDATES]>,
 }
@@ -42,17 +43,15 @@ impl<'a> ManyColumns<'a> {
     }
 
     fn load(&mut self, row: &'a [u32]) {
-        self.row = row;
+        let before = std::mem::replace(&mut self.row, row);
+        before.iter().for_each(|&word| self.marks[word as usize % MARKS] = 0);
+        row.iter().for_each(|&word| self.marks[word as usize % MARKS] = 1);
         let held = if row.len() <= SHORT {
             row.len().next_multiple_of(128)
         } else {
             row.len().next_multiple_of(STRIPE).min(SECTION)
         };
         self.matches.reset(held / 64, std::iter::once(row));
-        if row.len() > SHORT {
-            self.marks.fill(0);
-            row.iter().for_each(|&word| self.marks[word as usize % MARKS] = 1);
-        }
         if row.len() <= SECTION {
             toggle(&mut self.matches, row);
         }
@@ -69,20 +68,14 @@ impl<'a> ManyColumns<'a> {
         if !std::ptr::eq(row, self.row) {
             self.load(row);
         }
-        let matches = &mut self.matches;
-        match row.len() {
-            ..=64 => short_row::<1>(simd, matches, columns),
-            65..=128 => short_row::<2>(simd, matches, columns),
-            129..=SHORT => short_row::<4>(simd, matches, columns),
-            _ => simd.vectorize(
-                #[inline(always)]
-                || {
-                    let marked = |words: &[u32], kept: &mut [u32]| keep(&self.marks, words, kept);
-                    let (kept, _) = self.kept.fill(matches, columns.into_iter(), marked);
-                    long_row(simd, matches, kept, row, &mut self.carries)
-                },
-            ),
-        }
+        let marked = |words: &[u32], kept: &mut [u32]| keep(&self.marks, words, kept);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let kept = self.kept.fill(&self.matches, columns.into_iter(), marked);
+                by_stripes(simd, &mut self.matches, kept, row, &mut self.carries)
+            },
+        )
     }
 }
 
@@ -113,46 +106,9 @@ fn toggle(matches: &mut Matches<u64>, section: &[u32]) {
     }
 }
 
-/// A step costs so little here that dropping the words that the row lacks would cost more.
-#[inline(always)]
-fn short_row<const N: usize>(
-    simd: impl Simd,
-    matches: &Matches<u64>,
-    columns: [&[u32]; CANDIDATES],
-) -> [u32; CANDIDATES] {
-    // A function of its own keeps the loop's pointers in registers.
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let (reader, mut states) = (matches.reader(0..N), [[u64::MAX; CANDIDATES]; N]);
-            let mask = |word| &reader(word).as_chunks::<N>().0[0];
-            let [a, b, c, d] = columns;
-            for ((&a, &b), (&c, &d)) in a.iter().zip(b).zip(c.iter().zip(d)) {
-                simd.four_subsequence_steps(
-                    &mut states,
-                    [mask(a), mask(b), mask(c), mask(d)],
-                    &mut [0; CANDIDATES],
-                );
-            }
-            let (lengths, absent) = ([a.len(), b.len(), c.len(), d.len()], matches.absent_word());
-            for place in lengths.into_iter().fold(usize::MAX, usize::min)
-                ..lengths.into_iter().fold(0, usize::max)
-            {
-                let mask = |words: &[u32]| mask(*words.get(place).unwrap_or(&absent));
-                simd.four_subsequence_steps(
-                    &mut states,
-                    [mask(a), mask(b), mask(c), mask(d)],
-                    &mut [0; CANDIDATES],
-                );
-            }
-            std::array::from_fn(|side| common(states.map(|limbs| limbs[side])))
-        },
-    )
-}
-
 /// Goes stripe by stripe, passing each step's carry on to the next stripe.
 #[inline(always)]
-fn long_row<S: Simd>(
+fn by_stripes<S: Simd>(
     simd: S,
     matches: &mut Matches<u64>,
     kept: [&[u32]; CANDIDATES],
@@ -162,14 +118,15 @@ fn long_row<S: Simd>(
     carries.clear();
     carries.resize(kept[0].len(), [0; CANDIDATES]);
     let (mut lengths, swapped) = ([0; CANDIDATES], row.len() > SECTION);
+    let in_lanes = S::STEPS_IN_LANES || row.len() <= SHORT;
     for section in row.chunks(SECTION) {
         if swapped {
             toggle(matches, section);
         }
         let limbs = section.len().div_ceil(64);
-        for first in (0..limbs).step_by(if S::STEPS_IN_LANES { 4 } else { STRIPE / 64 }) {
+        for first in (0..limbs).step_by(if in_lanes { 4 } else { STRIPE / 64 }) {
             let common = match limbs - first {
-                _ if !S::STEPS_IN_LANES => by_limbs(simd, matches, first, kept, carries),
+                _ if !in_lanes => by_limbs(simd, matches, first, kept, carries),
                 ..=2 => by_columns::<2>(simd, matches, first, kept, carries),
                 _ => by_columns::<4>(simd, matches, first, kept, carries),
             };
@@ -191,6 +148,7 @@ fn by_columns<const N: usize>(
     [a, b, c, d]: [&[u32]; CANDIDATES],
     carries: &mut [[u64; CANDIDATES]],
 ) -> [u32; CANDIDATES] {
+    // A function of its own keeps the loop's pointers in registers.
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -232,6 +190,6 @@ fn by_limbs(
 }
 
 #[inline(always)]
-fn common<const N: usize>(state: [u64; N]) -> u32 {
+pub(super) fn common<const N: usize>(state: [u64; N]) -> u32 {
     state.iter().map(|limb| limb.count_zeros()).sum()
 }

@@ -2,7 +2,7 @@
 
 use super::kept::{Kept, prefetch};
 use super::matches::Matches;
-use crate::simd::{Aligned, Simd};
+use crate::simd::{Aligned, Simd, WordFilter};
 use crate::similarity::columns::{COLUMNS, Columns};
 use crate::similarity::{Against, Corpus};
 
@@ -21,6 +21,8 @@ type Limb = Aligned<[u32; ROWS]>;
 pub(super) struct ManyRows<'a> {
     corpus: &'a Corpus,
     matches: Matches<Limb>,
+    /// The words of the rows, with a few others.
+    filter: WordFilter,
     /// The columns to score, and their words.
     columns: Vec<(usize, &'a [u32])>,
     values: Box<[[u32; STRIDE]; ROWS]>,
@@ -31,6 +33,7 @@ impl<'a> ManyRows<'a> {
         Self {
             corpus,
             matches: Matches::new(corpus),
+            filter: WordFilter::default(),
             columns: Vec::new(),
             values: Box::new([[0; STRIDE]; ROWS]),
         }
@@ -48,9 +51,11 @@ impl<'a> ManyRows<'a> {
         let limbs =
             rows.iter().fold(1, |limbs, &row| corpus.words(row).len().div_ceil(32).max(limbs));
         self.matches.reset(limbs, rows.iter().map(|&row| corpus.words(row)));
+        self.filter = WordFilter::default();
         for (lane, &row) in rows.iter().enumerate() {
             for (place, &word) in corpus.words(row).iter().enumerate() {
                 self.matches.get_mut(word)[place / 32].0[lane] |= 1 << (place % 32);
+                self.filter[word as usize / 32 % 32] |= 1 << (word % 32);
             }
         }
         let last = rows.iter().copied().max().unwrap_or(0);
@@ -64,7 +69,6 @@ impl<'a> ManyRows<'a> {
         // As many columns side by side as the registers can hold the states of.
         match S::LANES {
             8.. => self.by_limbs::<4>(simd, limbs),
-
             _ => self.by_limbs::<1>(simd, limbs),
         }
         self.values.iter_mut().map(|values| &mut values[..COLUMNS])
@@ -96,11 +100,11 @@ impl<'a> ManyRows<'a> {
                     for (_, words) in columns.iter().skip(first + 2 * SIDE).take(SIDE) {
                         prefetch(simd, words);
                     }
-                    let (kept, _) = kept.fill(
+                    let kept = kept.fill(
                         matches,
                         together.iter().map(|&(_, words)| words),
                         #[inline(always)]
-                        |words, kept| simd.keep_marked(words, matches.filter(), kept),
+                        |words, kept| simd.keep_marked(words, &self.filter, kept),
                     );
                     let mut state = start();
                     let state = state.as_mut();

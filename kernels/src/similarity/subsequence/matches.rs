@@ -3,7 +3,6 @@
 
 use std::ops::Range;
 
-use crate::simd::WordFilter;
 use crate::similarity::Corpus;
 
 /// Gives each distinct word of the rows a run of limbs, so that the masks make a small table.
@@ -14,7 +13,6 @@ pub(super) struct Matches<Limb> {
     starts: Vec<u32>,
     /// The words whose start is not zero.
     words: Vec<u32>,
-    filter: WordFilter,
     /// Every start is at least `width` short of the end of this.
     limbs: Vec<Limb>,
     width: usize,
@@ -23,13 +21,7 @@ pub(super) struct Matches<Limb> {
 impl<Limb: Copy + Default> Matches<Limb> {
     pub fn new(corpus: &Corpus) -> Self {
         let starts = vec![0; (corpus.vocabulary() + 2).next_power_of_two()];
-        Self {
-            starts,
-            words: Vec::new(),
-            filter: WordFilter::default(),
-            limbs: Vec::new(),
-            width: 0,
-        }
+        Self { starts, words: Vec::new(), limbs: Vec::new(), width: 0 }
     }
 
     /// Starts afresh, with `width` empty limbs for each word of `rows`.
@@ -37,7 +29,6 @@ impl<Limb: Copy + Default> Matches<Limb> {
         for word in self.words.drain(..) {
             self.starts[word as usize] = 0;
         }
-        self.filter = WordFilter::default();
         self.words.resize(rows.clone().map(<[u32]>::len).sum(), 0);
         let mut count = 0;
         for &word in rows.flatten() {
@@ -47,7 +38,6 @@ impl<Limb: Copy + Default> Matches<Limb> {
             self.words[count] = word;
             count += usize::from(new);
             *start += u32::from(new) * (count * width) as u32;
-            self.filter[word as usize / 32 % 32] |= 1 << (word % 32);
         }
         self.words.truncate(count);
         self.limbs.clear();
@@ -78,12 +68,6 @@ impl<Limb: Copy + Default> Matches<Limb> {
                 limbs.get_unchecked(start..start + count)
             }
         }
-    }
-
-    /// The words of the rows, with a few others.
-    #[inline(always)]
-    pub fn filter(&self) -> &WordFilter {
-        &self.filter
     }
 
     /// A word past the vocabulary, so one that no row has.

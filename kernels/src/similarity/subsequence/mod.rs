@@ -4,12 +4,14 @@
 //! the column's next word, a step is `v = (v + (v & m)) | (v & !m)`, and the zeros left at the end
 //! count the common words. A word that the row lacks changes nothing, so it may be dropped first.
 
+mod brief;
 mod kept;
 mod many_columns;
 mod many_rows;
 mod matches;
 mod verifier;
 
+pub(super) use self::brief::Text;
 use self::many_columns::CANDIDATES;
 use self::many_rows::ManyRows;
 pub(super) use self::verifier::Verifier;
@@ -92,7 +94,7 @@ impl<'a> Batch<'a> for Subsequence<'a> {
             }
             let bag = self.rows.bag(list.row);
             let counts = self.tally.shared(simd, tile.tally(corpus), bag, columns.len());
-            self.verifier.offer(simd, &self.rows, columns, counts, list)?;
+            self.verifier.offer(simd, &self.rows, tile, counts, list)?;
         }
         Ok(())
     }
