@@ -33,7 +33,7 @@ pub mod plumbing {
     pub use crate::input::{Plain, Window};
     pub use crate::json::Json;
     pub use crate::split::{is_binary, is_fence, is_filler};
-    pub use crate::table::{Cell, SEPARATORS, Stop, declared_separator, scan};
+    pub use crate::table::{Cell, SEPARATORS, Stop, blank_rows, declared_separator, scan};
 }
 
 pub use dates::{DateError, parse_date};

@@ -8,5 +8,5 @@ mod row;
 mod splitter;
 
 pub use header::Header;
-pub use row::{Cell, Stop, scan};
+pub use row::{Cell, Stop, blank_rows, scan};
 pub use splitter::{SEPARATORS, TableSplitter, declared_separator};

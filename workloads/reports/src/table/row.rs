@@ -75,6 +75,21 @@ pub fn scan<'a>(
     Err(Stop::TooManyCells)
 }
 
+/// The length and the number of the blank rows that `text` starts with, if there are any. Passing
+/// them at once is far quicker than [`scan`], and an archive may hold hundreds of millions.
+pub fn blank_rows(text: &str, separator: u8) -> Option<(usize, u64)> {
+    let (mut length, mut rows) = (0, 0);
+    for (byte, end) in text.bytes().zip(1..) {
+        match byte {
+            b'\n' => (length, rows) = (end, rows + 1),
+            b' ' | b'\t' | 0 => {}
+            _ if byte == separator => {}
+            _ => break,
+        }
+    }
+    (rows > 0).then_some((length, rows))
+}
+
 /// The cells of a whole row.
 pub fn cells(text: &str, separator: u8) -> Option<Vec<Cell<'_>>> {
     let mut cells = Vec::new();

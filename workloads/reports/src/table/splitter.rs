@@ -121,8 +121,9 @@ fn no_header(closest: Option<Header>) -> FileFault {
 
 impl Splitter for TableSplitter<'_> {
     fn step(&mut self, text: &str, at_end: bool) -> Step {
-        if let Some((length, rows)) = self.preamble.take() {
-            self.row = rows;
+        let passed = self.preamble.take().or_else(|| row::blank_rows(text, self.header.separator));
+        if let Some((length, rows)) = passed {
+            self.row += rows;
             return Step::Pass(length);
         }
         let (mut first, mut is_blank) = (None, true);

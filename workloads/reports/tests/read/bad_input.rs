@@ -138,6 +138,12 @@ fn bad_rows() {
 }
 
 #[test]
+fn blank_rows_count_towards_a_place() {
+    let blank = "\n,\n \t, \n\"\",\n".repeat(25_000);
+    refused(format!("Bugs\nid,title\n1,a\n{blank} ,b\n"), "", &["row 100004: ", "the id is empty"]);
+}
+
+#[test]
 fn doubtful_rows_are_read_with_a_warning() {
     let warning = |text: &str| read(text, "").1.warnings.remove(0);
     let two_stray_quotes = "id,title,description\nA-1,a,\"Save\nA-2,b,c\nA-3,d,27\"\n";

@@ -1,6 +1,6 @@
 //! Finds a table's separator and first row, and gives its rows.
 
-use skerry_reports::plumbing::{SEPARATORS, Stop, declared_separator, is_fence, scan};
+use skerry_reports::plumbing::{SEPARATORS, Stop, blank_rows, declared_separator, is_fence, scan};
 
 use super::number::Decimals;
 use super::text::Text;
@@ -69,6 +69,11 @@ impl<'t, 'a> Table<'t, 'a> {
     ) -> Result<Option<Place>, ReadError> {
         while !self.text.rest().is_empty() || self.text.more()? {
             let (text, at_end) = (self.text.rest(), self.text.at_end());
+            if let Some((length, rows)) = blank_rows(text, self.separator) {
+                self.row += rows;
+                self.text.advance(length);
+                continue;
+            }
             let place = Place::Row { row: self.row + 1, line: self.text.line() };
             let fault = match cut(text, self.separator, at_end, cells) {
                 Ok(length) => {

@@ -61,6 +61,12 @@ fn a_table_that_could_be_misread_is_refused() {
 }
 
 #[test]
+fn blank_rows_count_towards_a_place() {
+    let blank = "\n,\n \t, \n\"\",\n".repeat(25_000);
+    input("t", format!("test,goal\na,1\n{blank}b,\"2\n")).fails_with(&["row 100003: ", "quote"]);
+}
+
+#[test]
 fn sums_below_numbered_goals_are_no_test() {
     for (table, tests) in [
         ("test,file,line,hits\na,a.c,4,1\nTotal,,4,1\n", &["a = 1: a.c:4"][..]),
