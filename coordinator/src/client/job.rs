@@ -1,5 +1,6 @@
 //! Reads a job file, checks it, and finds the files and the folder that it names.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use skerry_api::{Failure, INCLUDED_KEY, Workload, Workloads, job_file};
 
 use super::{ClientError, Input, OutputFolder, inputs, paths, windows};
-use crate::limits::{INPUT_BYTES, JOB_FILE_BYTES};
+use crate::limits::{INPUT_BYTES, JOB_FILE_BYTES, inputs_too_large};
 use crate::units::size;
 
 /// A job that is fit to submit.
@@ -49,14 +50,7 @@ impl JobFile {
                 .map_err(|(key, problem)| invalid(key, problem.to_string()))?;
         inputs.extend(included(workload, &text, &folder, &inputs));
         // The server would refuse it only once it had all been sent.
-        let sizes = inputs.iter().filter_map(|input| input.path.metadata().ok());
-        let bytes = sizes.fold(0, |bytes: u64, file| bytes.saturating_add(file.len()));
-        if bytes > INPUT_BYTES {
-            let (bytes, most) = (size(bytes), size(INPUT_BYTES));
-            let complaint =
-                format!("the inputs take {bytes}, and a job's may take {most}. Compress them.");
-            return Err(invalid("input", complaint).into());
-        }
+        check_size(&inputs).map_err(|(key, complaint)| invalid(key, complaint))?;
         let needed = inputs.iter().filter(|input| !workload.updates(&input.key));
         let needed = needed.map(|input| input.path.as_path()).chain([path]);
         if let Some(lost) = needed.into_iter().find(|path| earlier.would_replace(path)) {
@@ -67,6 +61,24 @@ impl JobFile {
         let warnings = Vec::from_iter((encoding == WINDOWS_1252).then_some(guessed));
         Ok(Self { name, text, workload, folder, inputs, output, warnings })
     }
+}
+
+/// A refusal comes with the key whose files take the most.
+fn check_size(inputs: &[Input]) -> Result<(), (&str, String)> {
+    let (mut by_key, mut all) = (BTreeMap::<&str, u64>::new(), 0u64);
+    for input in inputs {
+        let bytes = input.path.metadata().map_or(0, |file| file.len());
+        let of_key = by_key.entry(&input.key).or_default();
+        (*of_key, all) = (of_key.saturating_add(bytes), all.saturating_add(bytes));
+    }
+    let largest = by_key.into_iter().max_by_key(|&(_, bytes)| bytes);
+    let Some((key, bytes)) = largest.filter(|_| all > INPUT_BYTES) else { return Ok(()) };
+    let others =
+        if bytes < all { format!(" and the rest {}", size(all - bytes)) } else { "".into() };
+    Err((
+        key,
+        format!("the files of {key} take {}{others}, but {}", size(bytes), inputs_too_large()),
+    ))
 }
 
 /// The files that `inputs` refer to, which the job file need not name.

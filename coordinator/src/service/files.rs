@@ -18,7 +18,7 @@ use tonic::{Code, Status, Streaming};
 
 use super::within;
 use crate::hub::{Hub, ResultFiles, Upload, on_disk};
-use crate::limits::INPUT_BYTES;
+use crate::limits::{INPUT_BYTES, inputs_too_large};
 use crate::store::{Space, StoreError};
 use crate::units::size;
 
@@ -62,8 +62,7 @@ impl Intake {
     async fn add(&mut self, mut data: &[u8]) -> Result<(), Status> {
         self.bytes += data.len() as u64;
         if self.bytes > INPUT_BYTES {
-            let message = format!("a job's inputs may take {}. Compress them.", size(INPUT_BYTES));
-            return Err(Status::invalid_argument(message));
+            return Err(Status::invalid_argument(inputs_too_large()));
         }
         while !data.is_empty() {
             let (now, later) = data.split_at(data.len().min(BLOCK_BYTES - self.pending.len()));
