@@ -40,9 +40,9 @@ pub struct Counts {
 
 impl Counts {
     pub fn add(&mut self, other: Self) {
-        self.ranked += other.ranked;
-        self.candidate_rows += other.candidate_rows;
-        self.assignee_rows += other.assignee_rows;
+        self.ranked = self.ranked.saturating_add(other.ranked);
+        self.candidate_rows = self.candidate_rows.saturating_add(other.candidate_rows);
+        self.assignee_rows = self.assignee_rows.saturating_add(other.assignee_rows);
     }
 }
 
@@ -61,8 +61,9 @@ impl Ranker<'_> {
     pub fn unit(&self, unit: u32, context: Context<'_>) -> Result<UnitOutput, Failure> {
         let (World { encoded, past }, blocks) = (self.world, context.blocks);
         context.check_cancel()?;
-        let found: Vec<Found> = frames::get(blocks, &self.found[unit as usize])?;
-        let prose: Vec<Prose> = frames::get(blocks, &self.tracker.prose[unit as usize])?;
+        let reports = past.facts.count();
+        let found: Vec<Found> = units::list(self.found, unit as usize, reports, blocks)?;
+        let prose: Vec<Prose> = units::list(&self.tracker.prose, unit as usize, reports, blocks)?;
         let carried = self.earlier.map(|it| it.carried(unit, blocks)).transpose()?;
         let mut carried = carried.into_iter().flatten();
         let (mut scorer, locator) =
@@ -70,7 +71,7 @@ impl Ranker<'_> {
         let (mut tables, mut records) = (Tables::new(&past.facts.ids, unit == 0, true), Vec::new());
         let mut counts = Counts::default();
 
-        for ((row, found), prose) in units::rows(unit, past.facts.count()).zip(found).zip(&prose) {
+        for ((row, found), prose) in units::rows(unit, reports).zip(found).zip(&prose) {
             let (kept, topic) = (carried.next().flatten(), weightiest(encoded.topics.get(row)));
             if row < self.first {
                 records.push(Record { topic, ..Record::default() });

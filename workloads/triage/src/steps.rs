@@ -49,6 +49,18 @@ pub struct Read {
     pub previous: Option<previous::Stored>,
 }
 
+impl Read {
+    /// The coordinator cuts and sizes the next stages by these numbers, so it checks them first.
+    fn is_sound(&self) -> bool {
+        let Stored { size, prose, .. } = &self.tracker;
+        prose.len() == units::count(size.reports) as usize
+            && self.first <= size.reports
+            && size.words <= u64::from(size.reports) * skerry_text::MAX_WORDS_LIMIT as u64
+            // Far more than any id may take.
+            && size.id_bytes <= u64::from(size.reports) * u64::from(u16::MAX)
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Done {
     pub files: Vec<NamedBlob>,
@@ -103,10 +115,7 @@ impl State {
         let mut warnings = Vec::new();
         match self.phase.kind {
             Kind::Read => {
-                let has_every_unit = |Read { tracker, .. }: &Read| {
-                    tracker.prose.len() == units::count(tracker.size.reports) as usize
-                };
-                self.read = frames::sound(frames::get(blocks, &whole(0)?)?, has_every_unit)?;
+                self.read = frames::sound(frames::get(blocks, &whole(0)?)?, Read::is_sound)?;
                 warnings = Account::load(blocks, &self.read.tracker.account)?.all_warnings();
             }
             Kind::Fit => self.read.language = whole(0)?,

@@ -3,6 +3,10 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use skerry_api::{Blob, Blocks, Failure};
+
+use crate::frames::{self, Unreadable};
 
 /// The index's files are cut the same way, so this is part of their format.
 pub const UNIT_ROWS: u32 = 256;
@@ -15,6 +19,17 @@ pub fn count(reports: u32) -> u32 {
 pub fn rows(unit: u32, reports: u32) -> Range<u32> {
     let edge = |unit: u32| unit.saturating_mul(UNIT_ROWS).min(reports);
     edge(unit)..edge(unit.saturating_add(1))
+}
+
+/// A unit's list, which has an item for each of its rows. `lists` has a blob for each unit.
+pub fn list<T: DeserializeOwned>(
+    lists: &[Blob],
+    unit: usize,
+    reports: u32,
+    blocks: &dyn Blocks,
+) -> Result<Vec<T>, Failure> {
+    let items = frames::get(blocks, lists.get(unit).ok_or(Unreadable::Damaged)?)?;
+    Ok(frames::sound(items, |all: &Vec<T>| all.len() == rows(unit as u32, reports).len())?)
 }
 
 /// Visits some rows, which rise, a unit at a time and on all threads.

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use skerry_api::{Blob, Blocks, Failure};
 
-use crate::frames::Frames;
 use crate::history::Past;
 use crate::text::Encoded;
-use crate::tracker::{Facts, Stored};
+use crate::tracker::Stored;
 
 pub struct World {
     pub encoded: Arc<Encoded>,
@@ -25,7 +24,7 @@ impl World {
         tracker: &Stored,
         blocks: &dyn Blocks,
     ) -> Result<Self, Failure> {
-        let past = Past::new(Facts::load(Frames::of_blob(blocks, &tracker.facts))?);
+        let past = Past::new(tracker.load_facts(blocks)?);
         Ok(Self { encoded, past })
     }
 }

@@ -43,11 +43,11 @@ impl Found {
     }
 
     pub fn total(&self) -> u64 {
-        self.kept.iter().sum()
+        self.kept.into_iter().fold(0, u64::saturating_add)
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.kept.iter_mut().zip(other.kept).for_each(|(kept, more)| *kept += more);
+        self.kept = std::array::from_fn(|at| self.kept[at].saturating_add(other.kept[at]));
         self.closest.merge(&other.closest);
     }
 }

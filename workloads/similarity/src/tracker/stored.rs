@@ -70,7 +70,12 @@ impl StoredTracker {
             blobs.try_into().map_err(|_| damaged("the result of reading"))?;
         let [words, lengths, ids, id_bytes, titles, title_bytes, account, models @ ..] = blobs;
         // The coordinator cuts the next stage by this size, so it must not take it on trust.
-        if lengths.bytes() != 4 * u64::from(size.reports) || words.bytes() / 4 != size.words {
+        let is_sound = lengths.bytes() == 4 * u64::from(size.reports)
+            && words.bytes() / 4 == size.words
+            // Far more than any id or vector may take.
+            && size.id_bytes <= u64::from(size.reports) * u64::from(u16::MAX)
+            && size.dimensions.iter().all(|&count| count <= u16::MAX.into());
+        if !is_sound {
             return Err(damaged("the result of reading"));
         }
         let [title_lengths, vectors @ .., topics] = models;

@@ -48,7 +48,8 @@ impl Examiner<'_> {
         let Self { world: World { encoded, past }, outcomes, .. } = self;
         context.check_cancel()?;
         let unit = self.cut / units::UNIT_ROWS + number;
-        let found: Vec<Found> = frames::get(context.blocks, &self.found[unit as usize])?;
+        let found: Vec<Found> =
+            units::list(self.found, unit as usize, past.facts.count(), context.blocks)?;
         let (mut scorer, mut tested) = (PairScorer::new(encoded), Vec::new());
         let mut tables = Tables::new(&past.facts.ids, number == 0, false);
         let rows = units::rows(unit, past.facts.count()).zip(found);

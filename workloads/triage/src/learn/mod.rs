@@ -9,7 +9,6 @@ use skerry_api::{Blob, Context, Failure};
 
 use self::fit::{Example, fit};
 use crate::evaluate::detection::best_threshold;
-use crate::frames;
 use crate::history::{Outcomes, Situation};
 use crate::ranking::{Examples, Weights, assignment, detection, fusion};
 use crate::search::Found;
@@ -81,9 +80,8 @@ impl Teacher<'_> {
         let World { encoded, past } = self.world;
         units::visit(rows, |unit, rows| {
             self.context.check_cancel()?;
-            let found: Vec<Found> = frames::get(self.context.blocks, &self.found[unit])?;
-            let has_all = |all: &Vec<Found>| rows.iter().all(|&row| units::place(row) < all.len());
-            let found = frames::sound(found, has_all)?;
+            let found: Vec<Found> =
+                units::list(self.found, unit, past.facts.count(), self.context.blocks)?;
             let mut scorer = PairScorer::new(encoded);
             let one = |&row: &u32| {
                 let probe = &encoded.probe(row);

@@ -9,7 +9,7 @@ use skerry_kernels::vectors::{Dense, Sparse};
 
 use super::{Language, Own};
 use crate::frames::Frames;
-use crate::tracker::{Stored, Worded, Words, load_embeddings};
+use crate::tracker::{Stored, Worded, Words};
 
 /// The reports that are encoded at once, and so held twice.
 const BATCH: u32 = 8192;
@@ -80,11 +80,8 @@ impl Encoded {
     }
 
     pub fn load(tracker: &Stored, language: &Blob, blocks: &dyn Blocks) -> Result<Self, Failure> {
-        let frames = |blob| Frames::of_blob(blocks, blob);
-        let embeddings = tracker.embeddings.as_ref().map(|blob| load_embeddings(frames(blob)));
-        let (language, worded) =
-            (Language::load(&mut frames(language))?, Worded::load(frames(&tracker.words))?);
-        Ok(Self::new(language, worded, embeddings.transpose()?))
+        let language = Language::load(&mut Frames::of_blob(blocks, language))?;
+        Ok(Self::new(language, tracker.load_words(blocks)?, tracker.load_embeddings(blocks)?))
     }
 
     pub fn term(&self, word: u32) -> &str {

@@ -11,7 +11,7 @@ use super::opening::Openings;
 use super::template::{Own, Template};
 use crate::frames::{Frames, Unreadable, sound};
 use crate::history::Outcomes;
-use crate::tracker::{Facts, Stored, Worded};
+use crate::tracker::{Stored, Worded};
 use crate::units::{self, UNIT_ROWS};
 
 /// The units whose text is read again to spell the topics' words.
@@ -41,13 +41,12 @@ impl Language {
         topics: usize,
         context: Context<'_>,
     ) -> Result<Self, Failure> {
-        let Worded { mut terms, words } =
-            Worded::load(Frames::of_blob(context.blocks, &tracker.words))?;
+        let Worded { mut terms, words } = tracker.load_words(context.blocks)?;
         let texts: Vec<Text<'_>> = (0..rows).map(|row| words.of(row)).collect();
         let last = texts.iter().flat_map(|text| text.words).max();
         terms.truncate(last.map_or(0, |&word| word as usize + 1));
         // A crash that is reported again and again is no template.
-        let facts = Facts::load(Frames::of_blob(context.blocks, &tracker.facts))?;
+        let facts = tracker.load_facts(context.blocks)?;
         let outcomes = Outcomes::before(&facts, rows);
         let distinct = (0..rows).filter(|&row| !outcomes.has_original(row));
         let template = Template::fit(&Vec::from_iter(distinct.map(|row| words.of(row))));

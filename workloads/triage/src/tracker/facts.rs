@@ -56,6 +56,7 @@ impl Facts {
             facts.ids.len() == count
                 && facts.missing as usize <= facts.links.len()
                 && facts.reports.iter().all(known)
+                && facts.reports.is_sorted_by_key(|fact| fact.created.unwrap_or(i64::MAX))
                 && facts.links.iter().all(within)
                 && facts.links.is_sorted_by_key(|link| link.from)
         })

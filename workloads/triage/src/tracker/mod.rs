@@ -18,7 +18,7 @@ pub use words::{Worded, Words, load_embeddings};
 
 use self::cards::Shown;
 use self::gather::Kept;
-use crate::frames::{self, Frame};
+use crate::frames::{self, Frame, Frames};
 use crate::job::{Inputs, JobFile};
 use crate::text::Language;
 use crate::units::{self, UNIT_ROWS};
@@ -157,11 +157,28 @@ fn other_embeddings(earlier: u32, now: u32) -> BadKey {
     BadKey("embeddings".into(), complaint)
 }
 
+/// Each part is checked against [`Stored::size`] as it is loaded, so the parts agree.
 impl Stored {
+    pub fn load_facts(&self, blocks: &dyn Blocks) -> Result<Facts, Failure> {
+        let facts = Facts::load(Frames::of_blob(blocks, &self.facts))?;
+        Ok(frames::sound(facts, |it| it.count() == self.size.reports)?)
+    }
+
+    pub fn load_words(&self, blocks: &dyn Blocks) -> Result<Worded, Failure> {
+        let worded = Worded::load(Frames::of_blob(blocks, &self.words))?;
+        Ok(frames::sound(worded, |it| it.words.count() == self.size.reports)?)
+    }
+
+    pub fn load_embeddings(&self, blocks: &dyn Blocks) -> Result<Option<Dense>, Failure> {
+        let Some(blob) = &self.embeddings else { return Ok(None) };
+        let vectors = load_embeddings(Frames::of_blob(blocks, blob))?;
+        Ok(Some(frames::sound(vectors, |it| it.len() == self.size.reports as usize)?))
+    }
+
     /// The prose of some rows, which rise.
     pub fn pick_prose(&self, blocks: &dyn Blocks, rows: &[u32]) -> Result<Vec<Prose>, Failure> {
         units::visit(rows, |unit, rows| {
-            let mut all: Vec<Prose> = frames::get(blocks, &self.prose[unit])?;
+            let mut all: Vec<Prose> = units::list(&self.prose, unit, self.size.reports, blocks)?;
             Ok(rows.iter().map(|&row| std::mem::take(&mut all[units::place(row)])).collect())
         })
     }

@@ -47,17 +47,24 @@ impl Census {
         context: Context<'_>,
     ) -> Result<Self, Failure> {
         let facts = &past.facts;
-        let of_unit = |(unit, blob): (usize, &Blob)| -> Result<Vec<_>, Failure> {
+        let of_unit = |unit: usize| -> Result<Vec<_>, Failure> {
             context.check_cancel()?;
             let brief =
                 |it: Record| (it.explained.first().map(|_| it.verdict.probability), it.topic);
+            let is_sound = |(row, it): (u32, &Record)| {
+                it.topic.is_none_or(|topic| (topic as usize) < encoded.language.topics.count())
+                    && it.explained.iter().all(|&(earlier, _)| earlier < row)
+            };
             let rows = units::rows(unit as u32, facts.count());
-            let is_whole = |all: &Vec<Record>| all.len() == rows.len();
-            let records = frames::sound(frames::get(context.blocks, blob)?, is_whole)?;
+            let records = units::list(records, unit, facts.count(), context.blocks)?;
+            let records = frames::sound(records, |all| rows.zip(all).all(is_sound))?;
             Ok(records.into_iter().map(brief).collect())
         };
-        let briefs =
-            records.par_iter().enumerate().map(of_unit).collect::<Result<Vec<_>, _>>()?.concat();
+        let briefs = (0..records.len())
+            .into_par_iter()
+            .map(of_unit)
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
 
         let unlinked = (0..).zip(&briefs).filter(|&(row, _)| !outcomes.is_linked(row));
         let mut unlinked = Vec::from_iter(unlinked.filter_map(|(row, it)| Some((row, it.0?))));
