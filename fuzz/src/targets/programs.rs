@@ -61,6 +61,7 @@ fn scan(bytes: &[u8]) -> bool {
     let found = Findings::merge(findings::unknown_rules(&sources, &rules), &sources);
     let shown = findings::text(&found.shown, &sources, false);
     assert!(!shown.contains('\x1b'));
-    findings::sarif(&found, &rules);
+    // Describing all the other rules would be most of the work.
+    findings::sarif(&found, &[&findings::UNKNOWN_RULE]);
     !included.is_empty() && !found.shown.is_empty()
 }
