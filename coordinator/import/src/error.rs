@@ -30,7 +30,7 @@ pub enum ImportError {
         "{place} answered with {found}, not with what the tracker's API gives. Check the address \
          and --kind, and that no sign-in page or bot check stands before the API."
     )]
-    Strange { place: String, found: &'static str },
+    Strange { place: String, found: String },
     #[error(
         "cannot trust {place}: {cause}. If your organisation signs its own certificates, name its \
          root in SSL_CERT_FILE."

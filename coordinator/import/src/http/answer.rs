@@ -80,7 +80,7 @@ impl Answer {
     }
 
     pub fn strange(&self, found: &'static str) -> ImportError {
-        ImportError::Strange { place: self.place.clone(), found }
+        ImportError::Strange { place: self.place.clone(), found: found.to_owned() }
     }
 }
 

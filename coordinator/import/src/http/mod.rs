@@ -156,7 +156,7 @@ impl<'a> Http<'a> {
         target: &str,
         body: Option<&Value>,
         place: &str,
-    ) -> Result<Answer, ureq::Error> {
+    ) -> Result<Answer, wire::WireError> {
         let mut url = format!("{}{target}", self.origin);
         if let Some((name, secret)) = self.token_parameter.zip(self.secret.as_ref())
             && !target.contains(&format!("{name}="))

@@ -7,6 +7,7 @@ use skerry_reports::parse_date;
 use ureq::Error;
 
 use super::Answer;
+use super::wire::WireError;
 use crate::ImportError;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -51,25 +52,26 @@ impl Setback {
     }
 
     /// An error, if no further try can help.
-    pub fn on_wire(error: &Error, cause: String, place: &str) -> Result<Self, ImportError> {
+    pub(super) fn on_wire(
+        error: &WireError,
+        cause: String,
+        place: &str,
+    ) -> Result<Self, ImportError> {
+        let place = place.to_owned();
+        let WireError::Transport(error) = error else {
+            return Err(ImportError::Strange { place, found: error.to_string() });
+        };
         let tls = match error {
             Error::Rustls(error) => Some(error),
             Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
             _ => None,
         };
-        let place = place.to_owned();
         match error {
             _ if matches!(tls, Some(rustls::Error::InvalidCertificate(_))) => {
                 Err(ImportError::Untrusted { place, cause })
             }
             Error::Http(_) | Error::BadUri(_) => {
                 Err(ImportError::Address("holds a character that must be escaped, such as a space"))
-            }
-            Error::BodyExceedsLimit(super::wire::MOST_VALUES) => {
-                Err(ImportError::Strange { place, found: "more than 4,000,000 values" })
-            }
-            Error::BodyExceedsLimit(_) => {
-                Err(ImportError::Strange { place, found: "more than the limit of 256 MiB" })
             }
             _ => Ok(Self { cause, asked: None, is_limit: false }),
         }

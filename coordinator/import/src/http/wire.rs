@@ -12,9 +12,22 @@ use ureq::{Agent, Error, Proxy};
 
 use crate::address::Address;
 
-const MOST_BYTES: u64 = 256 << 20;
+const MOST_MIB: u64 = 256;
+const MOST_BYTES: u64 = MOST_MIB << 20;
 /// Two bytes of JSON take 32 or more once parsed, so the limit on bytes does not bound memory.
-pub const MOST_VALUES: u64 = 4_000_000;
+const MOST_MILLIONS: u64 = 4;
+const MOST_VALUES: u64 = MOST_MILLIONS * 1_000_000;
+
+/// Why an exchange gave no answer to read.
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    #[error(transparent)]
+    Transport(#[from] Error),
+    #[error("more than the limit of {MOST_MIB} MiB")]
+    TooManyBytes,
+    #[error("more than {MOST_MILLIONS},000,000 values")]
+    TooManyValues,
+}
 
 pub fn agent(address: &Address) -> Agent {
     // At its finest level the client logs the bytes that it sends, tokens among them.
@@ -45,7 +58,7 @@ pub fn exchange(
     url: &str,
     header: Option<&(&str, String)>,
     body: Option<&Value>,
-) -> Result<(Parts, Vec<u8>), Error> {
+) -> Result<(Parts, Vec<u8>), WireError> {
     let mut request =
         Request::get(url).header("accept", "application/json").header("accept-encoding", "gzip");
     if let Some((name, value)) = header {
@@ -54,9 +67,9 @@ pub fn exchange(
     let response = match body {
         Some(body) => {
             let request = request.method("POST").header("content-type", "application/json");
-            agent.run(request.body(body.to_string())?)
+            agent.run(request.body(body.to_string()).map_err(Error::from)?)
         }
-        None => agent.run(request.body(())?),
+        None => agent.run(request.body(()).map_err(Error::from)?),
     };
     let (parts, body) = response?.into_parts();
     let mut bytes = bounded(body.into_reader())?;
@@ -64,7 +77,7 @@ pub fn exchange(
         bytes = bounded(flate2::read::MultiGzDecoder::new(&bytes[..]))?;
     }
     if values(&bytes) > MOST_VALUES {
-        return Err(Error::BodyExceedsLimit(MOST_VALUES));
+        return Err(WireError::TooManyValues);
     }
     Ok((parts, bytes))
 }
@@ -84,11 +97,11 @@ fn values(json: &[u8]) -> u64 {
     count
 }
 
-fn bounded(reader: impl io::Read) -> Result<Vec<u8>, Error> {
+fn bounded(reader: impl io::Read) -> Result<Vec<u8>, WireError> {
     let mut bytes = Vec::new();
-    match reader.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+    match reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::from)? as u64 {
         ..=MOST_BYTES => Ok(bytes),
-        _ => Err(Error::BodyExceedsLimit(MOST_BYTES)),
+        _ => Err(WireError::TooManyBytes),
     }
 }
 
@@ -100,7 +113,7 @@ mod tests {
 
     use super::*;
 
-    fn fetch(json: String) -> Result<(Parts, Vec<u8>), Error> {
+    fn fetch(json: String) -> Result<(Parts, Vec<u8>), WireError> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/", listener.local_addr().unwrap());
         thread::spawn(move || {
@@ -115,7 +128,7 @@ mod tests {
     fn an_answer_of_too_many_values_is_refused_before_it_is_parsed() {
         let zeros = |count: u64| format!("[{}0]", "0,".repeat(count as usize - 1));
         assert!(fetch(zeros(MOST_VALUES)).is_ok());
-        assert!(matches!(fetch(zeros(MOST_VALUES + 1)), Err(Error::BodyExceedsLimit(MOST_VALUES))));
+        assert!(matches!(fetch(zeros(MOST_VALUES + 1)), Err(WireError::TooManyValues)));
     }
 
     #[test]
