@@ -20,6 +20,7 @@ mod reduce;
 
 pub use archive::Archive;
 pub use check::{CheckError, Speed, check, check_gpu, known_answers};
+pub use cover::long_row_bytes;
 pub use fitness::{Evaluator, Storage};
 pub use fronts::{fronts, reference_fronts};
 pub use greedy::{Greedy, greedy_front};

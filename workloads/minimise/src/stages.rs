@@ -1,6 +1,7 @@
 //! Each stage's units, and the memory and disk that it needs.
 
 use skerry_api::{BLOCK_BYTES, GpuUse, Needs, Stage};
+use skerry_kernels::minimise::long_row_bytes;
 
 use crate::job::{Evaluation, Search};
 use crate::read::{Inputs, Prepared, Size};
@@ -10,6 +11,8 @@ use crate::search::Archipelago;
 const BUFFER_BYTES: u64 = 8 * BLOCK_BYTES as u64;
 /// How much larger than its encoding a list of tests or goals is in memory, at most.
 const DECODED: u64 = 4;
+/// A worker runs one island on each thread, and few have more threads than this.
+const ISLANDS_AT_ONCE: u64 = 64;
 
 fn stage(name: &str, costs: Vec<u64>, cost_unit: &str, needs: Needs) -> Stage {
     let remedy = "Lower search.max_front, search.islands or search.population.".to_owned();
@@ -34,8 +37,11 @@ pub fn search(
     // Parents and children, a bit for each test.
     let population = 2 * settings.population as u64 * prepared.reduced_size.tests.div_ceil(8);
     let states: u64 = from.islands.iter().map(|island| island.bytes).sum();
-    let memory_bytes =
-        problem_bytes(prepared.reduced_size) + islands * population + 2 * DECODED * states;
+    let running = islands.min(ISLANDS_AT_ONCE) * long_row_bytes(prepared.reduced_size.entries);
+    let memory_bytes = problem_bytes(prepared.reduced_size)
+        + running
+        + islands * population
+        + 2 * DECODED * states;
     let store_bytes = 2 * from.islands.iter().map(|island| island.stored_bytes()).sum::<u64>();
     let needs = Needs { memory_bytes, store_bytes, ..Needs::default() };
     let gpu = GpuUse { memory_bytes, batch_units: 1 };

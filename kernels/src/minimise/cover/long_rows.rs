@@ -10,9 +10,18 @@ use crate::minimise::genomes::set;
 const SHARE: usize = 16;
 /// In a wider matrix the sums would no longer stay in the nearest cache.
 const MOST_COLUMNS: usize = 1 << 13;
+/// Each island has a matrix of its own, so it cannot share these with the others.
+const MOST_BYTES: usize = 64 << 20;
 const SHORT: u32 = u32::MAX;
 
 type Lanes = [u16; 32];
+
+/// About the most memory that one island's long rows take, for a problem with so many entries.
+pub fn long_row_bytes(entries: u64) -> u64 {
+    // A weight and a bit for each column.
+    let each = (SHARE * size_of::<u16>() + SHARE / 8) as u64;
+    entries.saturating_mul(each).min(MOST_BYTES as u64)
+}
 
 /// By default there are none.
 #[derive(Default)]
@@ -29,7 +38,7 @@ pub struct LongRows {
 }
 
 impl LongRows {
-    /// All start open. A row that would let a sum overflow stays a list.
+    /// All start open. A row stays a list if it would let a sum overflow, or there is no more room.
     pub fn new(matrix: &Matrix, weights: &[u64]) -> Self {
         let width = matrix.width();
         if width > MOST_COLUMNS || matrix.height() == 0 {
@@ -37,10 +46,12 @@ impl LongRows {
         }
         let (groups, words) = (width.div_ceil(32), width.div_ceil(64));
         let mut long = Self { words, sums: vec![[0; 32]; groups], ..Self::default() };
+        let room = MOST_BYTES / (groups * size_of::<Lanes>() + words * size_of::<u64>()).max(1);
         for (columns, &weight) in matrix.rows.iter().zip(weights) {
             let sums = long.sums.as_flattened_mut();
             let fits = |&column: &u32| weight <= u64::from(u16::MAX - sums[column as usize]);
-            if columns.len() * SHARE <= width || !columns.iter().all(fits) {
+            let is_full = long.bits.len() == room * words;
+            if columns.len() * SHARE <= width || is_full || !columns.iter().all(fits) {
                 long.places.push(SHORT);
                 continue;
             }

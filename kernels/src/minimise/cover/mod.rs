@@ -27,6 +27,7 @@ pub use band::{Grain, Scope};
 pub use exhaustive::enumerate;
 pub use front::FrontSearch;
 pub use full::FullCover;
+pub use long_rows::long_row_bytes;
 pub use matrix::{Matrix, Rows};
 pub use trail::{Trail, Waypoint};
 

@@ -3,7 +3,7 @@
 use super::prize::Collector;
 use super::tally::Tally;
 use super::walker::{Rates, Terrain, Walker};
-use super::{Matrix, Rows};
+use super::{Matrix, Rows, long_row_bytes};
 use crate::minimise::{Archive, Problem, Random};
 
 /// Has rare and common goals and faults, and some whose weights pass 16 bits alone or together.
@@ -70,4 +70,20 @@ fn long_rows_change_no_move_of_prize_collecting() {
     });
     assert!(plain.0.len() > 10);
     assert_eq!(fast, plain);
+}
+
+#[test]
+fn rows_past_the_room_for_long_ones_stay_lists() {
+    let (tests, goals) = (8192, 3900);
+    let covers = (0..tests).map(|test| Vec::from_iter((test % 15..goals).step_by(15)));
+    let (costs, weights) = (vec![1; tests as usize], vec![1; goals as usize]);
+    let catches = vec![Vec::new(); tests as usize];
+    let problem = Problem::new(costs, covers, weights, catches, Vec::new()).unwrap();
+    let matrix = Matrix::of(&problem, Rows::Goals);
+    let mut tally = Tally::with_fixed_weights(&matrix, &matrix.weights(&problem));
+    let long = (0..goals).filter(|&row| tally.long.bits(row).is_some()).count() as u64;
+    assert!((1..u64::from(goals)).contains(&long));
+    assert!(long * 2 * u64::from(tests) <= long_row_bytes(problem.entries() as u64));
+    tally.add(0, |_| {});
+    assert_eq!([0, 1, 15].map(|column| tally.stake(column)), [260, 260, 0]);
 }
