@@ -59,7 +59,8 @@ pub fn plan(job: &Submission, context: Context<'_>) -> Result<Plan, Failure> {
             Kind::Read => read_seconds,
             Kind::Fit => fit * cost as f64,
             Kind::Score => (encode + index) * reports + search * fresh + pair * cost as f64,
-            Kind::Learn => encode * reports + rank * ranked.min(examples),
+            // A worker keeps the text as it encoded it for scoring.
+            Kind::Learn => rank * ranked.min(examples),
             Kind::Evaluate => rank * cost as f64,
             // Writing a verdict out is about half of making it.
             Kind::Rank => rank * (ranked + fresh) / 2.0,
