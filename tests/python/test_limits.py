@@ -279,7 +279,8 @@ def test_a_flag(command: list[str | Path], most: int, tmp_path: Path) -> None:
     status, said = run([*map(str, command), str(most)], tmp_path)
     assert status == 0, said
     status, said = run([*map(str, command), str(most + 1)], tmp_path)
-    assert (status, str(most) in said.replace(",", "")) == (2, True), said
+    refusal = f"invalid value '{most + 1}' for '{command[-1]} "
+    assert (status, refusal in said, f"..={most}\n" in said) == (2, True, True), said
 
 
 @pytest.mark.parametrize(("size", "expected"), [(4 * MIB, 0), (4 * MIB + 1, 2)])

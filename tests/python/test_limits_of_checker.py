@@ -85,7 +85,8 @@ def test_runs_of_a_job(tmp_path: Path, runs: int, expected: int) -> None:
     programs = "".join(map(program.format, range(100)))
     (tmp_path / "job.toml").write_text(f"kind = 'openacc'\noutput = 'out'\n{programs}")
     status, said = run(["plan", "job.toml"], tmp_path)
-    assert status == expected, said[-2000:]
+    refusal = "asks for 100,100 runs, and a job may have 100,000"
+    assert (status, refusal in said) == (expected, expected == 2), said[-2000:]
 
 
 @pytest.mark.parametrize("regions", [50_000, 50_001])
