@@ -85,7 +85,8 @@ fn on_words_too_rare_for_sixteen_bits() {
 #[test]
 fn when_a_row_repeats_what_many_longer_reports_repeat() {
     let report = |number: u32| {
-        let (repeats, others) = if number % 97 == 0 { (3 + number % 4, 1) } else { (14, 16) };
+        let (repeats, others) =
+            if number.is_multiple_of(97) { (3 + number % 4, 1) } else { (14, 16) };
         (0..repeats).map(|_| 0).chain((0..others).map(|place| 1 + number * 16 + place)).collect()
     };
     let reports: Vec<Vec<u32>> = (0..3000).map(report).collect();
