@@ -66,6 +66,8 @@ pub struct Csv<'a> {
     used: usize,
     /// The cells that a list's rows share.
     prefix: Vec<u8>,
+    /// A list's neighbours, each with the start of its cell.
+    others: Vec<(Label, [u8; WIDE])>,
 }
 
 impl<'a> Csv<'a> {
@@ -73,7 +75,7 @@ impl<'a> Csv<'a> {
         let mut buffer = if header { HEADER.to_vec() } else { Vec::new() };
         let used = buffer.len();
         buffer.resize(FLUSH_BYTES, 0);
-        Self { labels, out, buffer, used, prefix: Vec::new() }
+        Self { labels, out, buffer, used, prefix: Vec::new(), others: Vec::new() }
     }
 }
 
@@ -88,8 +90,13 @@ impl Table for Csv<'_> {
         let prefix_bytes = self.prefix.len();
         self.prefix.extend([0; WIDE]);
 
-        for (rank, hit) in (1..).zip(hits) {
+        // Looked up ahead, so that their cache misses overlap.
+        self.others.clear();
+        self.others.extend(hits.iter().map(|hit| {
             let other = reports[hit.neighbour as usize];
+            (other, cells[other.start..].as_chunks().0[0])
+        }));
+        for ((rank, hit), (other, start)) in (1..).zip(hits).zip(&self.others) {
             let room = prefix_bytes + other.bytes as usize + 3 * WIDE;
             if self.used + room > self.buffer.len() {
                 self.out.write_all(&self.buffer[..self.used])?;
@@ -99,7 +106,10 @@ impl Table for Csv<'_> {
             let mut row = Row { bytes: &mut self.buffer, end: self.used };
             row.text(&self.prefix, prefix_bytes);
             row.number(rank, b',');
-            row.text(&cells[other.start..], other.bytes as usize);
+            match other.bytes as usize {
+                bytes @ ..=WIDE => row.put(*start, bytes),
+                bytes => row.text(&cells[other.start..], bytes),
+            }
             row.score(measure.score(hit.value, own.words + other.words).scaled(1_000_000));
             if measure.has_length() {
                 row.put(*b",", 1);
