@@ -102,6 +102,9 @@ def run_job(binaries: Path, job: Job, folder: Path, say: Callable[[str, str], No
         cluster.kill("worker 2, killed")
         cluster.work("worker 3")
         wait_until(cluster, name, COORDINATOR_DIES, pause)
+        retried = cluster.ask("status", name)["retried_tasks"]
+        if not retried:
+            raise ProgramError("the worker that was killed held no task; use more reports")
         cluster.kill("coordinator, killed")
         cluster.serve("coordinator, restarted", cluster.url.removeprefix("http://"))
         wait_for(lambda: cluster.log.read_text().count("listening on") >= 2, cluster.log)
@@ -120,7 +123,7 @@ def run_job(binaries: Path, job: Job, folder: Path, say: Callable[[str, str], No
     say("Download", f"{fetched.seconds:.0f} s")
     say("In all", f"{seconds:.0f} s, {job.pairs / seconds / 1e6:,.0f} million pairs a second")
     say("CPU time of the cluster", f"{cluster.cpu_seconds:.0f} s")
-    say("Tasks retried, units resumed", f"{summary['retried_tasks']}, {summary['resumed_units']}")
+    say("Tasks retried, units resumed", f"{retried}, {summary['resumed_units']}")
     peaks = {**cluster.peaks, "clients": max(submitted.peak_bytes, fetched.peak_bytes)}
     for process, peak in sorted(peaks.items()):
         say(f"Peak of {process}", f"{peak / GIB:.2f} GiB")
