@@ -36,8 +36,11 @@ pub fn read(
     for (number, (cost, rows)) in (1u64..).zip(columns) {
         let test = draft.test(&number.to_string(), Origin::Written)?;
         draft.set_cost(test, Some(Amount::new(cost as f64, unit)));
-        rows.iter().try_for_each(|&row| draft.cover(test, Goal::Number(row)))?;
-        covered.extend(rows);
+        // One by one, since `extend` would reserve room for every repeat.
+        for row in rows {
+            draft.cover(test, Goal::Number(row))?;
+            covered.insert(row);
+        }
         log.records += 1;
     }
     if let bare @ 1.. = numbers[0] - covered.len() as u64 {

@@ -38,13 +38,12 @@ pub fn name_tests(tests: &mut [DraftTest], sources: &[Source<'_>]) -> Result<(),
 
 /// Makes one test of those with the same name, where the first of them stands.
 pub fn merge(tests: &mut Vec<DraftTest>, sources: &[Source<'_>]) -> Result<(), ReadError> {
-    let mut known = HashMap::default();
-    for test in std::mem::take(tests) {
-        let at = *known.entry(test.name.clone()).or_insert(tests.len());
-        let Some(first) = tests.get_mut(at) else {
-            tests.push(test);
-            continue;
-        };
+    // In place, since a second list of millions of tests would take gigabytes.
+    let mut known = HashMap::<&str, usize>::default();
+    let places = tests.iter().enumerate();
+    let firsts = Vec::from_iter(places.map(|(at, test)| *known.entry(&test.name).or_insert(at)));
+    for (at, &first) in firsts.iter().enumerate().filter(|&(at, &first)| first < at) {
+        let (test, first) = (std::mem::take(&mut tests[at]), &mut tests[first]);
         if first.cost.zip(test.cost).is_some_and(|(a, b)| a != b) && !test.unmeasured {
             let [first, second] = [first.source, test.source].map(|it| sources[it].name.clone());
             return Err(ReadError::TwoCosts { test: quoted(&test.name), first, second });
@@ -53,5 +52,7 @@ pub fn merge(tests: &mut Vec<DraftTest>, sources: &[Source<'_>]) -> Result<(), R
         first.covers.extend(test.covers);
         first.faults.extend(test.faults);
     }
+    let mut firsts = firsts.into_iter().enumerate();
+    tests.retain(|_| firsts.next().is_some_and(|(at, first)| at == first));
     Ok(())
 }
