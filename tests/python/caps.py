@@ -15,7 +15,7 @@ from jobs import coordinator
 MIB = 1 << 20
 GIB = 1 << 30
 HEAVY = os.environ.get("SKERRY_HEAVY_LIMITS") == "1"
-CPU_SECONDS = 60 if HEAVY else 10
+CPU_SECONDS = 180 if HEAVY else 10
 # Threads' stacks and arenas count against the address space.
 FEW_THREADS = {"MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "2", "RAYON_NUM_THREADS": "2"}
 

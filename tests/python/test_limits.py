@@ -1,8 +1,12 @@
 """Tries the stated limits of inputs, keys and flags, just under and just over."""
 
 import gzip
+import os
+import shutil
+import sqlite3
 import struct
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +63,7 @@ def long(start: bytes, piece: bytes, size: int, end: bytes = b"") -> bytes:
 
 def bomb(start: bytes, piece: bytes) -> bytes:
     """A terabyte in a few kilobytes."""
-    return packed(packed(packed(start)) + packed(packed(piece * MIB) * 1024) * 1024)
+    return packed(packed(packed(start)) + packed(packed(piece * (MIB // len(piece))) * 1024) * 1024)
 
 
 def lines(form: bytes, numbers: Iterable[int]) -> bytes:
@@ -108,6 +112,9 @@ def tracker_trials() -> list[Trial]:
         Trial("open-quotes", kind, lambda: b"id,title\n" + b'1,"a" b"\n' * 50_000, None, SKIP),
         Trial("open-lines", kind, lambda: REPORT + b'{"id": [1,\n' * 50_000, None, SKIP, True),
         Trial("blank-bomb", kind, lambda: bomb(REPORT, b"\n"), "10,000 times", is_heavy=True),
+        Trial(
+            "cell-bomb", kind, lambda: bomb(b"id,title\n", b",\n"), "10,000 times", is_heavy=True
+        ),
         Trial("row-bomb", kind, lambda: bomb(b"id,title\n", b"\n"), "10,000 times", is_heavy=True),
         Trial("padding-bomb", kind, padding_bomb, "10,000 times", is_heavy=True),
         Trial("dimensions-under", kind, lambda: REPORT, None, by_vectors, vectors=npy(8192)),
@@ -135,21 +142,12 @@ def suite_trials() -> list[Trial]:
     def weights(total: int) -> bytes:
         return b"goal,weight\n1,%d\n" % total
 
-    def tests() -> bytes:
-        return b"test,goal\n" + lines(b"t%d,g\n", range(10_000_001))
-
-    def goals() -> bytes:
-        starts = range(0, 51_000_000, 1_000_000)
-        covers = (str(list(range(start, start + 1_000_000))).encode() for start in starts)
-        return b"".join(b'{"test": "t%d", "covers": %s}\n' % test for test in enumerate(covers))
-
     def open_lines(count: int) -> bytes:
         return TEST + b'{"x": [1,\n' * count
 
     def titled(count: int) -> bytes:
         return b"Coverage\n" * count + b"test,goal\na,g\n"
 
-    database = b"SQLite format 3\0"
     return [
         *both("suite-xml-nesting", kind, nested_xml, 256, "256", "costs = 'input'"),
         *both("suite-titles", kind, titled, 100, "header"),
@@ -172,24 +170,58 @@ def suite_trials() -> list[Trial]:
         Trial("suite-open-quotes", kind, lambda: titled(0) + b'a,"b" c"\n' * 50_000, None, SKIP),
         Trial("suite-promised-columns", kind, lambda: b"4000000000 4000000000\n1 1 1\n", "ends"),
         Trial("suite-bomb", kind, lambda: bomb(TEST, b"\n"), "10,000 times", is_heavy=True),
-        Trial("suite-tests-over", kind, tests, "10000000", "", True, 8 * GIB),
-        Trial("suite-goals-over", kind, goals, "50000000", "", True, 8 * GIB),
         Trial(
-            "suite-database-over",
-            kind,
-            lambda: long(database, b"\0", 2001 * MIB),
-            "2000 MiB",
-            is_heavy=True,
-            memory=5 * GIB,
+            "suite-row-bomb", kind, lambda: bomb(titled(0), b"\n"), "10,000 times", is_heavy=True
         ),
-        Trial(
-            "suite-numbers-over",
-            kind,
-            lambda: long(b"1 1\n", b"1 1 1 1\n", 480 * MIB),
-            "250000000",
-            is_heavy=True,
-            memory=5 * GIB,
-        ),
+    ]
+
+
+def large_suite_trials() -> list[Trial]:
+    million = 1_000_000
+
+    def tests(count: int) -> bytes:
+        return b"test,goal\n" + lines(b"t%d,g\n", range(count))
+
+    def goals(count: int) -> bytes:
+        covers = (list(range(at, min(count, at + million))) for at in range(0, count, million))
+        texts = (str(goals).encode() for goals in covers)
+        return b"".join(b'{"test": "t%d", "covers": %s}\n' % test for test in enumerate(texts))
+
+    def pairs(count: int) -> bytes:
+        """Repeats count, and leave the job itself small."""
+        whole, rest = divmod(count, million)
+        ones = packed(b"1," * (million - 1) + b"1]}\n")
+        starts = (packed(b'{"test": "t%d", "covers": [' % test) for test in range(whole))
+        return b"".join(start + ones for start in starts) + packed(TEST * rest)
+
+    def database(size: int) -> bytes:
+        """SQLite passes over what follows the pages that its header counts."""
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript("""
+                create table coverage_schema as select 7 as version;
+                create table file as select 1 as id, 'a.py' as path;
+                create table context as select 1 as id, 't.py::a|run' as context;
+                create table line_bits as select 1 as file_id, 1 as context_id, x'02' as numbits;
+                create table arc (file_id, context_id, fromno, tono);""")
+            start = connection.serialize().ljust(MIB, b"\0")
+        return long(start, b"\0", size - MIB, bytes(size % MIB))
+
+    def numbers(count: int) -> bytes:
+        """One column, which names the second row again and again."""
+        rows = count - 4
+        return long(b"2 1\n1 %d\n" % rows, b"2 2 2 2\n", 2 * rows, b"2 " * (rows % (MIB // 2)))
+
+    limits = [
+        ("tests", tests, 10 * million, "10000000"),
+        ("goals", goals, 50 * million, "50000000"),
+        ("pairs", pairs, 1000 * million, "1000000000"),
+        ("database", database, 2000 * MIB, "2000 MiB"),
+        ("numbers", numbers, 250 * million, "250000000"),
+    ]
+    return [
+        trial
+        for name, content, limit, refusal in limits
+        for trial in both(f"suite-{name}", "minimise", content, limit, refusal, "", True, 8 * GIB)
     ]
 
 
@@ -249,7 +281,7 @@ def submit(trial: Trial, folder: Path) -> tuple[int, str]:
     "trial",
     [
         pytest.param(trial, id=trial.name, marks=[heavy] if trial.is_heavy else [])
-        for trial in [*tracker_trials(), *suite_trials(), *key_trials()]
+        for trial in [*tracker_trials(), *suite_trials(), *large_suite_trials(), *key_trials()]
     ],
 )
 def test_a_job(trial: Trial, tmp_path: Path) -> None:
@@ -325,12 +357,45 @@ def test_a_file_without_end(arguments: str, refusal: str, tmp_path: Path) -> Non
     assert (status, refusal in said) == (2, True), said
 
 
-def test_inputs_past_a_terabyte_are_refused_before_they_are_sent(tmp_path: Path) -> None:
-    (tmp_path / "job.toml").write_text("kind = 'similarity'\ninput = 'a.csv'\noutput = 'out'")
-    with (tmp_path / "a.csv").open("wb") as file:
-        file.truncate(10**12 + 1)
+@pytest.mark.parametrize(
+    ("sizes", "refusal"),
+    [
+        ((10**12 + 1, 0), "line 2: the files of input take 1.00 TB, but"),
+        ((4 * 10**11, 7 * 10**11), "line 3: the files of costs take 700 GB and the rest 400 GB"),
+    ],
+)
+def test_inputs_past_a_terabyte_are_refused_before_they_are_sent(
+    sizes: tuple[int, int], refusal: str, tmp_path: Path
+) -> None:
+    (tmp_path / "job.toml").write_text("kind = 'minimise'\ninput = 'a'\ncosts = 'b'\noutput = 'c'")
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for path, size in zip(paths, sizes, strict=True):
+        with path.open("wb") as file:
+            file.truncate(size)
     try:
         status, said = run(["submit", "job.toml"], tmp_path)
     finally:
-        (tmp_path / "a.csv").unlink()
-    assert (status, "a job's may take 1.00 TB" in said) == (2, True), said
+        for path in paths:
+            path.unlink()
+    assert (status, refusal in said, "may take 1.00 TB" in said) == (2, True, True), said
+
+
+@heavy
+def test_a_million_input_files(tmp_path: Path) -> None:
+    """They are empty, so that none becomes a block, and the reader refuses the first."""
+    (tmp_path / "job.toml").write_text("kind = 'similarity'\ninput = 'in/*/*'\noutput = 'out'")
+    try:
+        for number in range(1_000_001):
+            group, place = divmod(number, 1000)
+            if place == 0:
+                (tmp_path / f"in/{group}").mkdir(parents=True)
+                (tmp_path / f"in/{group}/0").touch()
+            else:
+                os.link(f"{tmp_path}/in/{group}/0", f"{tmp_path}/in/{group}/{place}")
+        status, said = run(["submit", "job.toml", "--threads", "2"], tmp_path, 4 * GIB)
+        assert (status, "may have 1000000 input files" in said) == (2, True), said
+        (tmp_path / "in/1000/0").unlink()
+        status, said = run(["submit", "job.toml", "--threads", "2"], tmp_path, 4 * GIB)
+        assert (status, "in/0/0" in said, "empty" in said) == (2, True, True), said
+    finally:
+        shutil.rmtree(tmp_path / "in")

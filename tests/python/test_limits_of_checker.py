@@ -100,6 +100,20 @@ def test_lines_of_history(tmp_path: Path, regions: int) -> None:
     assert ("\n2 more events are left out" in history) == (regions > 50_000)
 
 
+@heavy
+@pytest.mark.parametrize(("regions", "is_over"), [(7_500, False), (8_500, True)])
+def test_bytes_of_history(tmp_path: Path, regions: int, is_over: bool) -> None:
+    """Each region has two lines, and each line names the file."""
+    region = f'#line 1 "{"d/" * 490}a.c"\n#pragma acc serial\n{{ }}'
+    loop = f"for (int i = 0; i < {regions}; i++) {{\n{region}\n}}"
+    (tmp_path / "a.c").write_text(f"int main(void) {{\n{loop}\nreturn 0;\n}}\n")
+    status, said = run(["check", "a.c", "--output", "out"], tmp_path, 4 * GIB)
+    assert status == 0, said
+    history = (tmp_path / "out/history.log").read_text()
+    assert 14 * MIB < len(history) < 16 * MIB + 1000
+    assert ("(cut off at 16 MiB)" in history) == is_over
+
+
 def assert_left_to_the_run(folder: Path, body: str, above: str, is_over: bool) -> None:
     """The program has one fault, which reading finds only within the limit."""
     assert bool(check(folder, body, above, "--static")) != is_over

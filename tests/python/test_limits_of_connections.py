@@ -48,12 +48,26 @@ def allow_files(count: int) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
-def is_answered(connection: socket.socket) -> bool:
-    request = f"HEAD /none HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
+def is_answered(connection: socket.socket, token: str = TOKEN) -> bool:
+    request = f"HEAD /none HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n"
     with suppress(ConnectionError):
         connection.sendall(request.encode())
         return connection.recv(4096).startswith(b"HTTP/1.1 ")
     return False
+
+
+@pytest.mark.parametrize("refusals", [64, 65])
+def test_refusals_of_a_stranger(ports: Ports, refusals: int) -> None:
+    connection = ports.connect("main")
+    assert all(is_answered(connection, "wrong") for _ in range(64))
+    if refusals > 64:
+        # The connection may be closed before this one's answer is sent.
+        is_answered(connection, "wrong")
+        # Sooner than it would be for its silence.
+        connection.settimeout(5)
+        with suppress(ConnectionError):
+            assert connection.recv(4096) == b""
+    assert is_answered(connection) == (refusals == 64)
 
 
 @heavy

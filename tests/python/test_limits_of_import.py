@@ -1,4 +1,4 @@
-"""Tries the limit on a tracker's answer, against a Bugzilla of one bug on this machine."""
+"""Tries the limits on a tracker's answer, against a Bugzilla of one bug on this machine."""
 
 import gzip
 import json
@@ -54,3 +54,14 @@ def test_an_answer(size: int, is_packed: bool, tmp_path: Path) -> None:
     else:
         assert status == 0, said
         assert "crane" in (tmp_path / "out.jsonl").read_text()
+
+
+@heavy
+@pytest.mark.parametrize("count", [3_999_900, 4_000_000])
+@pytest.mark.parametrize("value", [b"0", b'"a"', b"{}"])
+def test_values_of_an_answer(value: bytes, count: int, tmp_path: Path) -> None:
+    """The page has a few values of its own, and an object counts twice."""
+    values = b",".join([value] * (count // 2 if value == b"{}" else count))
+    status, said = import_from([b'{"more": [', values, b"], ", BUGS[1:]], tmp_path)
+    is_over = count == 4_000_000
+    assert (status, "4,000,000 values" in said) == (2 * is_over, is_over), said
