@@ -227,7 +227,7 @@ impl Bounded {
                     let report = columns.reports[column as usize];
                     let sum = std::mem::take(&mut sums[column as usize]);
                     let most = match (sum, weights.needs.0[column as usize]) {
-                        // The one stands for any greater sum, and the other for any lesser need.
+                        // 255 stands for any greater sum, and 1 for any lesser need.
                         (u8::MAX, _) | (_, 1) => f32::INFINITY,
                         (sum, need) => f32::from(sum) / f32::from(need),
                     };

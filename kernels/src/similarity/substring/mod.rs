@@ -1,18 +1,20 @@
 //! Longest common substring, a tile at a time: finds the word pairs where a shared run begins, and
 //! extends them. A column with no such run scores 1 if it shares any word at all.
 //!
-//! This scores every pair, and searches for guests. [`suffixes`] searches for the corpus's own rows.
+//! This scores every pair, and searches for guests. [`walk`] searches for the corpus's own rows.
 
 mod automaton;
 mod index;
 mod runs;
 mod suffixes;
+mod walk;
 
 pub(super) use self::automaton::Automaton;
 pub(super) use self::index::Index;
 use self::index::{Pair, Reach, pairs};
 use self::runs::{Row, Runs};
-pub(super) use self::suffixes::{Suffixes, Walk};
+pub(super) use self::suffixes::Suffixes;
+pub(super) use self::walk::Walk;
 use super::Stopped;
 use super::batch::{Batch, Rows};
 use super::columns::{Columns, GROUP, PerColumn, zeroed};
