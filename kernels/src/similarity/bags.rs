@@ -38,12 +38,7 @@ impl Bags {
         Self { words: words[..end].to_vec(), counts: counts[..end].to_vec(), offsets }
     }
 
-    /// The distinct words of them all, added up.
-    pub fn terms(&self) -> usize {
-        self.words.len()
-    }
-
-    /// Those words.
+    /// The distinct words of each report in turn.
     #[inline(always)]
     pub fn words(&self) -> &[u32] {
         &self.words

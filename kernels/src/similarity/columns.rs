@@ -82,7 +82,8 @@ impl Columns {
         against == Against::All || self.span.start < row
     }
 
-    /// Zeroes the values of the columns that `row` is not scored against.
+    /// Zeroes the values of the columns that `row` is not scored against. This is
+    /// [`Against::includes`] in 16 bits, so that a vector holds twice the columns.
     #[inline(always)]
     pub fn blank<T: Copy + Default>(&self, values: &mut [T], row: u32, against: Against) {
         if self.span.contains(&row) {

@@ -15,7 +15,7 @@ use crate::simd::Simd;
 type Rank = u128;
 
 /// The floor of a cold list's first sweep.
-pub(super) const FIRST_FLOOR: f64 = 0.5;
+const FIRST_FLOOR: f64 = 0.5;
 
 /// The most entries that are made room for at once, and that are fetched ahead.
 const PREFETCHED: usize = 32;
@@ -116,17 +116,19 @@ impl List {
         ((f64::from(2 * value) / self.floor() + 0.0001) as u32).saturating_sub(self.length)
     }
 
-    /// The next floor to sweep a tile with, or `None` after the last.
+    /// The floor to sweep a tile with first.
     ///
     /// A warm list sweeps once, by its own floor. A cold one sweeps by falling floors, so that it
     /// meets its best columns first and has no use for most of the others.
     #[inline(always)]
-    pub fn next_floor(&self, previous: Option<f64>) -> Option<f64> {
-        match previous {
-            None => Some(if self.cold { FIRST_FLOOR } else { 0.0 }),
-            Some(floor) if floor <= self.floor() => None,
-            Some(floor) => Some(if floor > 0.05 { floor * 0.8 } else { 0.0 }),
-        }
+    pub fn first_floor(&self) -> f64 {
+        if self.cold { FIRST_FLOOR } else { self.floor() }
+    }
+
+    /// The floor of the sweep after one by `previous`, or `None` if that was the last.
+    #[inline(always)]
+    pub fn next_floor(&self, previous: f64) -> Option<f64> {
+        (previous > self.floor()).then_some(if previous > 0.05 { previous * 0.8 } else { 0.0 })
     }
 
     #[inline(always)]
@@ -135,7 +137,8 @@ impl List {
         Rank::from(score.to_bits()) << 64 | Rank::from(!column.report) << 32 | Rank::from(value)
     }
 
-    /// Whether `column` would enter with this value, which is not zero.
+    /// Whether `column` would enter with this value, which is not zero. For common lengths it
+    /// divides, which a [`Bar`] avoids.
     #[inline(always)]
     pub fn admits(&self, value: u32, column: Column) -> bool {
         self.rank(value, column) > self.bar
@@ -175,8 +178,9 @@ impl List {
             #[inline(always)]
             || {
                 columns.blank(values, self.row, self.against);
-                let mut floor = self.next_floor(None);
-                while let Some(need) = floor.map(|floor| self.need(floor)) {
+                let mut next = Some(self.first_floor());
+                while let Some(floor) = next {
+                    let need = self.need(floor);
                     let masks = values.as_chunks().0.iter().zip(need.by_group(columns)).map(
                         #[inline(always)]
                         |(group, need)| simd.at_least(group, need),
@@ -184,7 +188,7 @@ impl List {
                     for column in sweep.pick(columns, masks).iter().map(|&column| column as usize) {
                         self.offer(std::mem::take(&mut values[column]), columns.get(column));
                     }
-                    floor = self.next_floor(floor);
+                    next = self.next_floor(floor);
                 }
             },
         );

@@ -120,7 +120,7 @@ impl Index {
             let weight = weighting.of_count(count as u32) * f64::from(1 << Entry::FRACTION);
             (count as u32) << 24 | (weight.ceil() as u32) << 12
         });
-        let mut terms = Vec::with_capacity(bags.terms());
+        let mut terms = Vec::with_capacity(bags.words().len());
         for (column, &report) in (0..).zip(&columns.reports) {
             let bag = bags.get((report - columns.span.start) as usize);
             let entry = |&count| Entry(high_bits[usize::from(count)] | column);

@@ -10,7 +10,7 @@ use crate::similarity::Corpus;
 use crate::similarity::bags::{Bags, MANY};
 use crate::similarity::batch::Rows;
 use crate::similarity::columns::{Column, Columns, GROUP, PerColumn, zeroed};
-use crate::similarity::list::{FIRST_FLOOR, List};
+use crate::similarity::list::List;
 use crate::similarity::sweep::Sweep;
 use crate::similarity::tally::{Entry, Gain};
 use crate::similarity::tile::Tile;
@@ -174,9 +174,10 @@ impl Bounded {
         list: &List,
     ) {
         simd.vectorize(|| tile.columns.blank(sums, list.row, list.against));
-        list.prefetch(simd);
-        let floor = if list.is_cold() { FIRST_FLOOR } else { list.floor() };
-        self.pick(simd, corpus, tile, sums, (floor - MARGIN) / top(list));
+        self.pick(simd, corpus, tile, sums, (list.first_floor() - MARGIN) / top(list));
+        if !self.picked.is_empty() {
+            list.prefetch(simd);
+        }
     }
 
     /// After [`begin`](Self::begin), offers `list` every column that could enter it.
@@ -191,15 +192,15 @@ impl Bounded {
         if self.picked.is_empty() && !list.is_cold() {
             return;
         }
-        let (corpus, top, mut floor) = (rows.corpus, top(list), list.next_floor(None));
+        let (corpus, top, mut floor) = (rows.corpus, top(list), list.first_floor());
         self.spread.set(terms(rows, list.row));
         loop {
             simd.vectorize(
                 #[inline(always)]
                 || self.verify(simd, corpus, tile, top, list),
             );
-            floor = list.next_floor(floor);
-            let Some(floor) = floor else { break };
+            let Some(next) = list.next_floor(floor) else { break };
+            floor = next;
             self.pick(simd, corpus, tile, sums, (floor.max(list.floor()) - MARGIN) / top);
         }
         self.spread.set(rows.bag(list.row).words.iter().map(|&word| (word, 0)));
@@ -262,6 +263,5 @@ impl Bounded {
 /// The cosine that the sums for `list` are scaled to.
 #[inline(always)]
 fn top(list: &List) -> f64 {
-    let floor = if list.is_cold() { FIRST_FLOOR } else { list.floor().min(1.0) };
-    (floor - MARGIN).max(LOWEST_FLOOR)
+    (list.first_floor().min(1.0) - MARGIN).max(LOWEST_FLOOR)
 }

@@ -27,7 +27,7 @@ pub(super) struct Terms {
 
 impl Terms {
     pub fn new(bags: &Bags, vectors: impl Iterator<Item = Vector>) -> Self {
-        let mut values = Vec::with_capacity(bags.terms());
+        let mut values = Vec::with_capacity(bags.words().len());
         let place = |Vector { terms, fine, .. }| {
             let count = terms.partition_point(|term| !fine && (term.word as usize) < NARROW_WORDS);
             let (start, (narrow, wide)) = (values.len(), terms.split_at(count));

@@ -46,8 +46,9 @@ impl<'a> Verifier<'a> {
             #[inline(always)]
             || {
                 columns.blank(counts, list.row, list.against);
-                let mut floor = list.next_floor(None);
-                while let Some(need) = floor.map(|floor| list.need(floor)) {
+                let mut next = Some(list.first_floor());
+                while let Some(floor) = next {
+                    let need = list.need(floor);
                     let needs = need.by_group(columns).map(|need| need.min(MANY.into()) as u8);
                     let masks = counts.as_chunks().0.iter().zip(&needs).map(
                         #[inline(always)]
@@ -64,7 +65,7 @@ impl<'a> Verifier<'a> {
                         self.left.extend(long);
                         meeting.in_full(simd, rows, &self.left, &mut self.many_columns)?;
                     }
-                    floor = list.next_floor(floor);
+                    next = list.next_floor(floor);
                 }
                 Ok(())
             },
