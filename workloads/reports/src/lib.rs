@@ -39,6 +39,7 @@ pub mod plumbing {
 pub use dates::{DateError, parse_date};
 pub use error::{Fault, FileFault, Place, ReadError};
 pub use input::Source;
+pub use limits::ID_BYTES;
 pub use options::{Columns, Format, OnError, ReadOptions};
 pub use reader::read;
 pub use report::{History, Report};

@@ -22,7 +22,7 @@ pub use columns::{
 };
 pub use filter::{Filter, WrittenFilter};
 pub use keys::{BadKey, Inputs, Reading, add_embeddings, bad, paths};
-pub use read::{Reports, read};
+pub use read::{Reports, ids_fit, read};
 pub use skerry_api::damaged;
 
 /// What a piece of a plan gives, and its seconds.

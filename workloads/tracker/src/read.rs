@@ -85,6 +85,11 @@ pub fn read<T: Send>(
     Ok(Reports { tokenised, kept, positions, account })
 }
 
+/// Whether [`read`] can have given so many bytes of ids for so many reports.
+pub fn ids_fit(reports: u32, bytes: u64) -> bool {
+    bytes <= u64::from(reports) * skerry_reports::ID_BYTES as u64
+}
+
 /// Warnings about what the filter did, or a failure if it left nothing.
 fn review<T>(filter: &Filter, digests: &[Digest<T>]) -> Result<Vec<String>, Failure> {
     let mut products = Products::new();

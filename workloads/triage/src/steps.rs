@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use skerry_api::{
     Blob, Blocks, Failure, NamedBlob, Stage, Step, Submission, UnitOutput, decode, encode, wording,
 };
-use skerry_tracker::{Account, damaged};
+use skerry_tracker::{Account, damaged, ids_fit};
 
 use crate::index::{Part, seal};
 use crate::job::{Inputs, JobFile};
@@ -56,8 +56,7 @@ impl Read {
         prose.len() == units::count(size.reports) as usize
             && self.first <= size.reports
             && size.words <= u64::from(size.reports) * skerry_text::MAX_WORDS_LIMIT as u64
-            // Far more than any id may take.
-            && size.id_bytes <= u64::from(size.reports) * u64::from(u16::MAX)
+            && ids_fit(size.reports, size.id_bytes)
     }
 }
 

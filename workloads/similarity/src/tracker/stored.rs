@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use skerry_api::{Blob, Blocks, Failure, UnitOutput, decode, encode};
 use skerry_tracker::topics::Topic;
 use skerry_tracker::{
-    Account, StoredTexts, Texts, damaged, get_numbers, get_vectors, offsets, put_numbers,
+    Account, StoredTexts, Texts, damaged, get_numbers, get_vectors, ids_fit, offsets, put_numbers,
     put_vectors,
 };
 
@@ -72,8 +72,8 @@ impl StoredTracker {
         // The coordinator cuts the next stage by this size, so it must not take it on trust.
         let is_sound = lengths.bytes() == 4 * u64::from(size.reports)
             && words.bytes() / 4 == size.words
-            // Far more than any id or vector may take.
-            && size.id_bytes <= u64::from(size.reports) * u64::from(u16::MAX)
+            && ids_fit(size.reports, size.id_bytes)
+            // Far more than any vector may have.
             && size.dimensions.iter().all(|&count| count <= u16::MAX.into());
         if !is_sound {
             return Err(damaged("the result of reading"));
