@@ -168,7 +168,11 @@ def job_ending(folder: Path, body: str, keys: str = "") -> tuple[str, str]:
     ("body", "most", "words"),
     [
         ("fwrite(calloc(SIZE, 1), 1, SIZE, stdout);", 16 * MIB, "print"),
-        ('if (ftruncate(fileno(fopen("file", "w")), SIZE)) return 9;', GIB, "the limit"),
+        (
+            'if (ftruncate(fileno(fopen("file", "w")), SIZE)) return 9;',
+            GIB,
+            "tried to write a file past the limit on its size",
+        ),
     ],
     ids=["output", "file"],
 )
