@@ -37,6 +37,8 @@ impl Material {
         let lengths = self.lengths();
         let has_all = |it: &Dense| it.values().len() == lengths.len() * it.dimensions();
         self.offsets.last() == Some(&self.words.len())
+            // Every id is in use, and tables grow with the largest.
+            && self.words.iter().max().is_none_or(|&last| (last as usize) < self.words.len())
             && [0, lengths.len()].contains(&self.title_lengths.len())
             && self.title_lengths.iter().zip(&lengths).all(|(title, whole)| title <= whole)
             && [&self.topics, &self.embeddings].into_iter().flatten().all(has_all)
