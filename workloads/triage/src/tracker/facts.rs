@@ -51,11 +51,13 @@ impl Facts {
             let known = |fact: &Fact| {
                 fact.fields.iter().chain([&fact.assignee]).all(|&label| (label as usize) < labels)
             };
+            let is_time = |second| jiff::Timestamp::from_second(second).is_ok();
             let nodes = count + facts.missing as usize;
             let within = |link: &Link| (link.from as usize) < count && (link.to as usize) < nodes;
             facts.ids.len() == count
                 && facts.missing as usize <= facts.links.len()
                 && facts.reports.iter().all(known)
+                && facts.reports.iter().filter_map(|fact| fact.created).all(is_time)
                 && facts.reports.is_sorted_by_key(|fact| fact.created.unwrap_or(i64::MAX))
                 && facts.links.iter().all(within)
                 && facts.links.is_sorted_by_key(|link| link.from)
