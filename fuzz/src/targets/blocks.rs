@@ -6,19 +6,24 @@ use std::time::Duration;
 
 use skerry_api::{Blob, Blocks, Failure, UnitOutput, Workload, decode, encode};
 
-use super::jobs::small_jobs;
+use super::jobs::{knotted_job, small_jobs};
 use crate::input::{choice, with_choice};
 use crate::runner::{self, Layer};
 use crate::{Target, frames};
 
-pub const BLOCKS: Target = Target { name: "blocks", run, seeds };
+pub const BLOCKS: Target =
+    Target { name: "blocks", run: |bytes| run(&PIECES, bytes), seeds: || seeds(&PIECES) };
+
+/// The same for a minimise job whose islands have a set-cover search under way.
+pub const ISLANDS: Target =
+    Target { name: "islands", run: |bytes| run(&KNOTTED, bytes), seeds: || seeds(&KNOTTED) };
 
 /// A part of the first output of a stage, in a job that has run.
 struct Piece {
     workload: &'static dyn Workload,
     state: Vec<u8>,
     outputs: Vec<UnitOutput>,
-    /// The blob that it lies in, or else it is the note.
+    /// The blob that it lies in, or else it lies in the note.
     blob: Option<usize>,
     part: Part,
 }
@@ -38,16 +43,19 @@ enum Wrapper {
 }
 
 static STORED: LazyLock<Layer> = LazyLock::new(Layer::default);
-static PIECES: LazyLock<Vec<Piece>> = LazyLock::new(|| {
+static PIECES: LazyLock<Vec<Piece>> = LazyLock::new(|| pieces(small_jobs()));
+static KNOTTED: LazyLock<Vec<Piece>> = LazyLock::new(|| pieces([knotted_job()]));
+
+fn pieces(jobs: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<Piece> {
     let (blocks, mut pieces): (&dyn Blocks, _) = (&*STORED, Vec::new());
-    for (job_text, input) in small_jobs() {
+    for (job_text, input) in jobs {
         let (workload, step) = runner::start(&job_text, &input, blocks).unwrap();
         let record = |state: &[u8], outputs: &[UnitOutput]| {
-            let note = Part { bytes: outputs[0].note.clone(), wrappers: Vec::new() };
             let blobs = outputs[0].blobs.iter().enumerate().flat_map(|(at, blob)| {
                 parts(blob, &[], blocks).into_iter().map(move |part| (Some(at), part))
             });
-            for (blob, part) in [(None, note)].into_iter().chain(blobs) {
+            let in_note = within(&outputs[0].note, Vec::new(), blocks);
+            for (blob, part) in in_note.into_iter().map(|part| (None, part)).chain(blobs) {
                 let (state, outputs) = (state.to_vec(), outputs.to_vec());
                 pieces.push(Piece { workload, state, outputs, blob, part });
             }
@@ -56,11 +64,13 @@ static PIECES: LazyLock<Vec<Piece>> = LazyLock::new(|| {
     }
     // The large ones are finished pages, which nothing decodes, and what `index` covers.
     pieces.retain(|piece| (1..16 << 10).contains(&piece.part.bytes.len()));
-    // A regression names its piece by its place, so deeper ones come last.
-    pieces.sort_by_key(|piece| piece.part.wrappers.len() > 1);
+    // A regression names its piece by its place, so this order must stay.
+    pieces.sort_by_key(|Piece { blob, part, .. }| {
+        (blob.is_none() && !part.wrappers.is_empty(), part.wrappers.len() > 1)
+    });
     assert!(pieces.len() <= 256, "one byte chooses the piece");
     pieces
-});
+}
 
 /// A blob's bytes, or else its frames and the parts of the blobs that those name.
 fn parts(blob: &Blob, around: &[Wrapper], blocks: &dyn Blocks) -> Vec<Part> {
@@ -68,15 +78,20 @@ fn parts(blob: &Blob, around: &[Wrapper], blocks: &dyn Blocks) -> Vec<Part> {
     let Some(frames) = frames::open(&bytes) else {
         return vec![Part { bytes, wrappers: around.to_vec() }];
     };
+    let in_frame = |(at, bytes): (usize, &Vec<u8>)| {
+        within(bytes, [around, &[Wrapper::Frames(frames.clone(), at)]].concat(), blocks)
+    };
+    frames.iter().enumerate().flat_map(in_frame).collect()
+}
+
+/// The parts of the blobs that some bytes name, and then those bytes.
+fn within(bytes: &[u8], wrappers: Vec<Wrapper>, blocks: &dyn Blocks) -> Vec<Part> {
     let mut all = Vec::new();
-    for (at, bytes) in frames.iter().enumerate() {
-        let wrappers = [around, &[Wrapper::Frames(frames.clone(), at)]].concat();
-        for (blob, name) in named(bytes, blocks) {
-            let around = [&wrappers[..], &[Wrapper::Name(bytes.clone(), name)]].concat();
-            all.extend(parts(&blob, &around, blocks));
-        }
-        all.push(Part { bytes: bytes.clone(), wrappers });
+    for (blob, name) in named(bytes, blocks) {
+        let around = [&wrappers[..], &[Wrapper::Name(bytes.to_vec(), name)]].concat();
+        all.extend(parts(&blob, &around, blocks));
     }
+    all.push(Part { bytes: bytes.to_vec(), wrappers });
     all
 }
 
@@ -92,13 +107,13 @@ fn named(bytes: &[u8], blocks: &dyn Blocks) -> Vec<(Blob, Range<usize>)> {
     starts.filter_map(stored).collect()
 }
 
-fn seeds() -> Vec<Vec<u8>> {
-    PIECES.iter().enumerate().map(|(at, piece)| with_choice(at, &piece.part.bytes)).collect()
+fn seeds(pieces: &[Piece]) -> Vec<Vec<u8>> {
+    pieces.iter().enumerate().map(|(at, piece)| with_choice(at, &piece.part.bytes)).collect()
 }
 
-fn run(bytes: &[u8]) -> bool {
+fn run(pieces: &[Piece], bytes: &[u8]) -> bool {
     let (choice, bytes) = choice(bytes);
-    go_on(&PIECES[choice % PIECES.len()], bytes, &Layer::over(&STORED)).is_ok()
+    go_on(&pieces[choice % pieces.len()], bytes, &Layer::over(&STORED)).is_ok()
 }
 
 fn go_on(piece: &Piece, bytes: &[u8], blocks: &dyn Blocks) -> Result<(), Failure> {

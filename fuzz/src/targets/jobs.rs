@@ -44,6 +44,20 @@ pub fn small_jobs() -> [(String, Vec<u8>); 4] {
     .map(|(kind, keys, input)| (job(kind, &keys), input))
 }
 
+/// A minimise job of two epochs, with faults, on a ring of tests that no reduction settles.
+pub fn knotted_job() -> (String, Vec<u8>) {
+    const TESTS: usize = 23;
+    let test = |at: usize| {
+        let covers = [0, 1, 3, 7].map(|step| format!("a.py:{}", 1 + (at + step) % TESTS));
+        let faults = Vec::from_iter(at.is_multiple_of(5).then_some(at % 2));
+        let test = json!({"test": format!("t{at}"), "cost": 9 + at % 3, "covers": covers, "faults": faults});
+        test.to_string() + "\n"
+    };
+    let keys = "tests.keep = 't1'\n[search]\nislands = 2\npopulation = 8\nepochs = 2\n\
+                epoch_generations = 2\nobjectives = ['coverage', 'cost', 'faults']";
+    (job("minimise", keys), String::from_iter((0..TESTS).map(test)).into_bytes())
+}
+
 fn job(kind: &str, keys: &str) -> String {
     format!("kind = '{kind}'\ninput = 'a'\noutput = 'b'\n{keys}")
 }

@@ -32,6 +32,7 @@ pub const TARGETS: &[Target] = &[
     jobs::JOBS,
     jobs::PATTERNS,
     blocks::BLOCKS,
+    blocks::ISLANDS,
     programs::PROGRAMS,
     programs::COMMENTS,
     builds::COMPILE_COMMANDS,

@@ -56,14 +56,9 @@ fn read(bytes: &[u8]) -> bool {
     let Ok((suite, mut statistics)) = read.map_err(|error| error.to_string()) else { return false };
 
     let mut names = HashSet::new();
-    let rises_to = |list: &[u32], end| {
-        list.is_sorted_by(|a, b| a < b) && list.last().is_none_or(|&last| (last as usize) < end)
-    };
+    assert!(suite.is_sound());
     for test in &suite.tests {
         assert!(names.insert(&test.name), "{} comes twice", test.name);
-        assert!(rises_to(&test.covers, suite.goals.len()));
-        assert!(rises_to(&test.faults, suite.faults.len()));
-        test.covers.iter().take(3).for_each(|&goal| _ = suite.goal_name(goal));
     }
     let weights = read_weights(&sources(&[weights]), &suite, &options, &mut statistics);
     weights.map(|weights| review(&suite, &weights, &statistics)).is_ok()

@@ -70,6 +70,10 @@ impl Lists {
     }
 }
 
+pub(super) fn ascends_below(list: &[u32], bound: usize) -> bool {
+    is_ascending(list) && list.last().is_none_or(|&last| (last as usize) < bound)
+}
+
 fn is_ascending(list: &[u32]) -> bool {
     list.is_sorted_by(|a, b| a < b)
 }

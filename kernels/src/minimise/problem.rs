@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::lists::Lists;
+use super::lists::{Lists, ascends_below};
 
 /// The objectives of a choice of tests: less `cost` is better, and more of the other two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,6 +23,15 @@ impl Score {
     /// Whether this is no worse than `other` in any objective, and better in one.
     pub fn dominates(self, other: Self) -> bool {
         self.is_as_good_as(other) && self != other
+    }
+
+    /// The score of two choices that share no test, goal or fault.
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            cost: self.cost.saturating_add(other.cost),
+            covered: self.covered.saturating_add(other.covered),
+            faults: self.faults.saturating_add(other.faults),
+        }
     }
 }
 
@@ -204,6 +213,23 @@ impl Problem {
             covered: reached(&self.covered_by, self.goal_weights()),
             faults: reached(&self.caught_by, self.fault_weights()),
         }
+    }
+
+    /// The cost of some tests, if they ascend and all exist.
+    pub(super) fn checked_cost(&self, tests: &[u32]) -> Option<u64> {
+        let cost = || tests.iter().map(|&test| self.cost(test)).sum();
+        ascends_below(tests, self.tests()).then(cost)
+    }
+
+    /// Whether solutions that came from elsewhere are safe to search from. What they cover is only
+    /// held to the whole, since scoring an archive can take longer than an epoch.
+    pub fn may_have<'a>(&self, solutions: impl IntoIterator<Item = &'a Solution>) -> bool {
+        let whole = self.whole();
+        solutions.into_iter().all(|Solution { score, tests }| {
+            self.checked_cost(tests) == Some(score.cost)
+                && score.covered <= whole.covered
+                && score.faults <= whole.faults
+        })
     }
 
     /// The reference score of some distinct tests.

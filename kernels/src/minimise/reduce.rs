@@ -44,12 +44,12 @@ impl Reduced {
     }
 
     pub fn expand_score(&self, score: Score) -> Score {
-        let kept = self.kept.score;
-        Score {
-            cost: kept.cost + score.cost,
-            covered: kept.covered + score.covered,
-            faults: kept.faults + score.faults,
-        }
+        self.kept.score.plus(score)
+    }
+
+    /// Whether one that came from elsewhere can expand every solution.
+    pub fn is_sound(&self) -> bool {
+        self.tests.len() == self.problem.tests()
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::atomic::AtomicBool;
 
 use skerry_kernels::Isa;
 use skerry_kernels::minimise::{
-    Archive, Breeding, Evaluator, Island, Migration, Problem, Progress, Random, Reductions,
-    Settings, Stop, Stopped, Wanted, final_front, greedy_front, reduce, search,
+    Archive, Breeding, Evaluator, Island, Migration, Problem, Progress, Random, Reductions, Score,
+    Settings, Solution, Stop, Stopped, Wanted, final_front, greedy_front, reduce, search,
 };
 
 use crate::support::{Run, brute_force, random_problem, scores};
@@ -277,4 +277,26 @@ fn an_island_stops_when_cancelled_or_given_another_problem() {
     assert_eq!(epoch(&large, false), Ok(()));
     assert_eq!(epoch(&small, false), Err(Stopped::Mismatch));
     assert_eq!(epoch(&large, true), Err(Stopped::Cancelled));
+}
+
+#[test]
+fn an_island_refuses_an_immigrant_that_the_problem_cannot_have() {
+    let problem = knotted(1, 30, 30, 3, 20);
+    let (good, whole) = (problem.solution(vec![2, 5]), problem.whole());
+    let evaluator = Evaluator::reference(problem);
+    let epoch = |immigrant| {
+        let (settings, running) = (&epochs(1, 1), &AtomicBool::new(false));
+        Island::new(0).run_epoch(&evaluator, settings, 0, &[immigrant], &Archive::new(), running)
+    };
+    assert_eq!(epoch(good.clone()), Ok(()));
+    let score = good.score;
+    for (tests, score) in [
+        ([5, 2], score),
+        ([2, 30], score),
+        ([2, 5], Score { cost: score.cost + 1, ..score }),
+        ([2, 5], Score { covered: whole.covered + 1, ..score }),
+        ([2, 5], Score { faults: whole.faults + 1, ..score }),
+    ] {
+        assert_eq!(epoch(Solution { score, tests: tests.into() }), Err(Stopped::Mismatch));
+    }
 }

@@ -8,7 +8,7 @@ use skerry_kernels::minimise::{Problem, Reduced, Score, greedy_front, reduce};
 use skerry_suites::{CostUnit, ReadError, Source, Statistics, Suite};
 
 use crate::job::{Fixed, Job};
-use crate::stored::Stored;
+use crate::stored::{self, Stored};
 
 /// The uploaded files, by their job keys.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,6 +62,18 @@ pub struct Original {
     pub greedy: Vec<Score>,
 }
 
+impl Original {
+    /// Whether one that came from elsewhere is whole, and names only what it holds.
+    pub fn is_sound(&self) -> bool {
+        let Self { suite, weights, fixed, .. } = self;
+        let total = weights.iter().copied().fold(0, u64::saturating_add);
+        suite.is_sound()
+            && weights.len() == suite.goals.len()
+            && total <= Problem::MAX_TOTAL
+            && fixed.keep.iter().chain(&fixed.drop).all(|&test| (test as usize) < suite.tests.len())
+    }
+}
+
 /// What `read` gives.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Prepared {
@@ -84,22 +96,13 @@ pub struct Frame {
     pub unit: CostUnit,
 }
 
-impl Frame {
-    /// A score of the reduced problem, as one of the original.
-    pub fn expand(&self, score: Score) -> Score {
-        let Score { cost, covered, faults } = self.base;
-        Score {
-            cost: cost + score.cost,
-            covered: covered + score.covered,
-            faults: faults + score.faults,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Size {
+    #[serde(deserialize_with = "stored::size")]
     pub tests: u64,
+    #[serde(deserialize_with = "stored::size")]
     pub goals: u64,
+    #[serde(deserialize_with = "stored::size")]
     pub entries: u64,
 }
 

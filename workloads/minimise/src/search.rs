@@ -104,7 +104,7 @@ impl Archipelago {
         let mut progress = self.progress(blocks)?;
         let reports = evolved.iter().map(|one| one.report.load(blocks));
         progress.absorb(settings, &reports.collect::<Result<Vec<_>, _>>()?);
-        let scores = progress.archive().solutions().iter().map(|one| frame.expand(one.score));
+        let scores = progress.archive().solutions().iter().map(|one| frame.base.plus(one.score));
         let full = scores.clone().filter(|score| score.covered == frame.reachable);
         let standing = Standing {
             epochs: progress.epochs(),
@@ -112,7 +112,7 @@ impl Archipelago {
             evaluations: progress.evaluations(),
             hypervolume: hypervolume(scores.clone(), frame),
             full_cost: full.map(|score| score.cost).min(),
-            lower_bound: progress.lower_bound().map(|bound| bound + frame.base.cost),
+            lower_bound: progress.lower_bound().map(|bound| bound.saturating_add(frame.base.cost)),
             stop: progress.stop(settings),
             epochs_left: progress.epochs_left(settings),
         };

@@ -2,19 +2,29 @@
 
 use std::marker::PhantomData;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 use skerry_api::{Blob, BlobReader, BlockId, BlockRef, Blocks, Failure, decode, encode};
 
 /// Neighbours on a front share most of their tests, which zstd sees and the blocks' LZ4, with its
 /// 64 KiB window, does not. Below this size it is not worth the time.
 const COMPRESSED_FROM: u64 = 256 << 10;
 
+/// Above any suite within the limits, and small enough that no stage's needs overflow.
+const MOST_SIZE: u64 = 1 << 38;
+
+/// Reads a count that the coordinator works out a stage's needs from.
+pub fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    let size = u64::deserialize(deserializer)?;
+    if size <= MOST_SIZE { Ok(size) } else { Err(D::Error::custom("a size is too large")) }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Stored<T> {
     blob: Blob,
     /// Before compression.
+    #[serde(deserialize_with = "size")]
     pub bytes: u64,
     value: PhantomData<fn() -> T>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CostUnit, Goal, Goals};
+use crate::{CostUnit, Goal, Goals, limits};
 
 /// What each test costs, covers and catches.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -41,6 +41,21 @@ impl Suite {
     /// The path of a goal's source file, where that is known.
     pub fn goal_file(&self, goal: u32) -> Option<&str> {
         self.files.get(self.goals.get(goal)?.file()? as usize).map(String::as_str)
+    }
+
+    /// Whether one that came from elsewhere keeps the rules on its costs and indices.
+    pub fn is_sound(&self) -> bool {
+        let are_indices = |list: &[u32], count: usize| {
+            list.is_sorted_by(|a, b| a < b) && list.last().is_none_or(|&it| (it as usize) < count)
+        };
+        let is_sound = |test: &Test| {
+            are_indices(&test.covers, self.goals.len())
+                && are_indices(&test.faults, self.faults.len())
+        };
+        let cost = self.tests.iter().map(|test| test.cost).fold(0, u64::saturating_add);
+        cost <= limits::TOTAL_COST
+            && self.tests.iter().all(is_sound)
+            && self.goals.iter().filter_map(Goal::file).all(|it| (it as usize) < self.files.len())
     }
 
     /// The runner of all the tests whose runner is known, if they agree.

@@ -35,6 +35,15 @@ impl FullCover {
         Self { bound: kernel.outline.paid, kernel: kernel.outline, prices, calls: 0 }
     }
 
+    /// Whether one that came from elsewhere can go on with `problem`.
+    pub fn fits(&self, problem: &Problem) -> bool {
+        let is_price = |price| (0.0..=Problem::MAX_TOTAL as f32).contains(price);
+        self.kernel.fits(problem)
+            && self.prices.len() == self.kernel.goals.len()
+            && self.prices.iter().all(is_price)
+            && self.bound >= self.kernel.paid
+    }
+
     /// No full cover costs less.
     pub fn bound(&self) -> u64 {
         self.bound
@@ -57,7 +66,7 @@ impl FullCover {
         let start = kernel.columns_of(&best.tests);
         let is_long = start.len() > MOST_WITHOUT_REGIONS;
         let is_huge = is_long && effort.left() < 100 * kernel.size();
-        self.calls += 1;
+        self.calls = self.calls.saturating_add(1);
         if self.calls <= if leads { LEADER_PRICED_CALLS } else { PRICED_CALLS }
             && (leads || !is_huge)
         {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::minimise::Problem;
-use crate::minimise::lists::Lists;
+use crate::minimise::lists::{Lists, ascends_below};
 
 /// What has to be covered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,12 +35,32 @@ impl Outline {
             Rows::Faults => count..count + problem.faults() as u32,
             Rows::Both => 0..count + problem.faults() as u32,
         };
-        let is_reachable = |goal: u32| match goal.checked_sub(count) {
-            None => !problem.covered_by(goal).is_empty(),
-            Some(fault) => !problem.caught_by(fault).is_empty(),
-        };
-        let goals = range.filter(|&goal| is_reachable(goal) && weight(problem, goal) > 0).collect();
+        let counts = |&goal: &u32| !tests_of(problem, goal).is_empty() && weight(problem, goal) > 0;
+        let goals = range.filter(counts).collect();
         Self { tests: (0..problem.tests() as u32).collect(), goals, ..Self::default() }
+    }
+
+    /// Whether one that came from elsewhere is a part of `problem`, with a column for every row.
+    pub fn fits(&self, problem: &Problem) -> bool {
+        let mut taken = self.taken.clone();
+        taken.sort_unstable();
+        if !(ascends_below(&self.tests, problem.tests())
+            && ascends_below(&self.goals, problem.goals() + problem.faults())
+            && problem.checked_cost(&taken) == Some(self.paid))
+        {
+            return false;
+        }
+        let places = places(&self.tests, problem.tests());
+        let has_column = |&test: &u32| places[test as usize] != ABSENT;
+        !taken.iter().any(has_column)
+            && self.goals.iter().all(|&goal| tests_of(problem, goal).iter().any(has_column))
+    }
+}
+
+fn tests_of(problem: &Problem, goal: u32) -> &[u32] {
+    match goal.checked_sub(problem.goals() as u32) {
+        None => problem.covered_by(goal),
+        Some(fault) => problem.caught_by(fault),
     }
 }
 

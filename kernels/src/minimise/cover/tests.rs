@@ -1,5 +1,6 @@
-//! The search's running totals against their definitions.
+//! The search's running totals, and its checks, against their definitions.
 
+use super::matrix::Outline;
 use super::prize::Collector;
 use super::tally::Tally;
 use super::walker::{Rates, Terrain, Walker};
@@ -86,4 +87,25 @@ fn rows_past_the_room_for_long_ones_stay_lists() {
     assert!(long * 2 * u64::from(tests) <= long_row_bytes(problem.entries() as u64));
     tally.add(0, |_| {});
     assert_eq!([0, 1, 15].map(|column| tally.stake(column)), [260, 260, 0]);
+}
+
+#[test]
+fn an_outline_fits_only_if_it_is_a_coverable_part_of_the_problem() {
+    let problem = Problem::without_faults(vec![3, 4, 5], [[0], [1], [2]], vec![1; 3]).unwrap();
+    let good = Matrix::of(&problem, Rows::Goals).taking(&[0], |_| true).outline;
+    assert!(good.fits(&problem));
+    let harms: [fn(&mut Outline); 7] = [
+        |it| it.tests.push(3),
+        |it| it.tests.insert(0, 0),
+        |it| it.tests.truncate(1),
+        |it| it.goals.push(3),
+        |it| it.goals.reverse(),
+        |it| it.taken[0] = 3,
+        |it| it.paid += 1,
+    ];
+    for harm in harms {
+        let mut outline = good.clone();
+        harm(&mut outline);
+        assert!(!outline.fits(&problem), "{outline:?}");
+    }
 }

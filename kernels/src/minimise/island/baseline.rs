@@ -9,6 +9,8 @@ const MOST_ENTRIES: usize = 4_000_000;
 /// While the search runs an archive has room for this many points, if they are short enough.
 const WORKING_POINTS: usize = 4096;
 const FEWEST_POINTS: usize = 64;
+/// So that a small multiple of the room does not overflow.
+pub(super) const MOST_ROOM: usize = usize::MAX / 8;
 
 /// How many tests an archive may list in all.
 pub(super) fn most_entries(settings: &Settings) -> usize {
@@ -17,7 +19,7 @@ pub(super) fn most_entries(settings: &Settings) -> usize {
 
 /// How many points an archive may hold, given that they average half of greedy's full cover.
 pub(super) fn room(greedy: &Greedy, settings: &Settings) -> usize {
-    let most = WORKING_POINTS.max(settings.max_front).min(usize::MAX / 8);
+    let most = WORKING_POINTS.max(settings.max_front).min(MOST_ROOM);
     (most_entries(settings) / (greedy.order.len() / 2 + 1)).clamp(FEWEST_POINTS, most)
 }
 

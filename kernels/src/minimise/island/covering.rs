@@ -22,6 +22,10 @@ impl Covering {
         }
     }
 
+    pub fn fits(&self, problem: &Problem) -> bool {
+        self.goals.fits(problem) && self.everything.iter().all(|cover| cover.fits(problem))
+    }
+
     pub fn lower_bound(&self) -> u64 {
         self.goals.bound()
     }

@@ -62,6 +62,10 @@ impl Evolution {
         Ok(steps)
     }
 
+    pub fn fits(&self, tests: usize) -> bool {
+        self.population.as_ref().is_none_or(|population| population.fits(tests))
+    }
+
     pub fn generations(&self) -> u64 {
         self.generations
     }

@@ -11,6 +11,7 @@ use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 
+use self::baseline::MOST_ROOM;
 use self::covering::Covering;
 use self::evolution::Evolution;
 pub use self::progress::{Progress, Stop, search};
@@ -86,9 +87,10 @@ impl Island {
         let shape = [problem.tests(), problem.goals(), problem.faults(), problem.entries()];
         let known =
             [immigrants, shared.solutions(), self.archive.solutions()].into_iter().flatten();
-        let is_foreign =
-            known.flat_map(|known| &known.tests).any(|&test| test as usize >= shape[0]);
-        if *self.shape.get_or_insert(shape) != shape || is_foreign {
+        if *self.shape.get_or_insert(shape) != shape
+            || !problem.may_have(known)
+            || !self.fits(problem)
+        {
             return Err(Stopped::Mismatch);
         }
         if self.room == 0 {
@@ -104,16 +106,25 @@ impl Island {
                 Random::new(settings.seed, self.number, epoch.into()).fork(COVERING_STREAM);
             let mut effort = Effort::new(steps, cancel);
             covering.run(problem, &scope, &mut self.archive, &mut effort, &mut random);
-            self.steps += effort.spent();
+            self.steps = self.steps.saturating_add(effort.spent());
         }
         if settings.searches_covers() {
             steps /= 8;
         }
         let (number, archive) = (self.number, &mut self.archive);
-        self.steps +=
+        let spent =
             self.evolution.run(evaluator, settings, number, steps, immigrants, archive, cancel)?;
+        self.steps = self.steps.saturating_add(spent);
         self.archive.thin(self.room);
         Ok(())
+    }
+
+    /// Whether the searches of an island that came from elsewhere can go on.
+    fn fits(&self, problem: &Problem) -> bool {
+        let can_cover = |covering: &Covering| {
+            covering.fits(problem) && !self.archive.is_empty() && self.room <= MOST_ROOM
+        };
+        self.evolution.fits(problem.tests()) && self.covering.as_ref().is_none_or(can_cover)
     }
 
     /// What the first epoch does first.

@@ -139,7 +139,8 @@ impl Population {
         Ok(())
     }
 
-    fn fits(&self, tests: usize) -> bool {
+    /// Whether one that came from elsewhere is whole, and of so many tests.
+    pub(super) fn fits(&self, tests: usize) -> bool {
         let is_sound = |genomes: &Genomes| genomes.tests() == tests && genomes.is_sound();
         is_sound(&self.members)
             && is_sound(&self.newcomers)

@@ -68,8 +68,14 @@ pub fn write(
     let (blocks, Run { prepared, archipelago, course }) = (context.blocks, run);
     let (original, reduced) =
         rayon::join(|| prepared.original.load(blocks), || prepared.reduced.load(blocks));
-    let original = &original?;
-    let front = &Front::new(job, original, &reduced?, archipelago.progress(blocks)?.archive())?;
+    let (original, reduced, progress) = (&original?, &reduced?, archipelago.progress(blocks)?);
+    if !(original.is_sound() && reduced.is_sound()) {
+        return Err(damaged("the suite"));
+    }
+    if !reduced.problem.may_have(progress.archive().solutions()) {
+        return Err(damaged("the front"));
+    }
+    let front = &Front::new(job, original, reduced, progress.archive())?;
     context.check_cancel()?;
 
     let (suite, runner) = (&original.suite, job.select.runner);

@@ -2,6 +2,7 @@
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use skerry_suites::Suite;
 
 use crate::formats::{COBERTURA, GO, JACOCO, JSONL, LCOV, RAIL, SCP};
 use crate::support::{Job, input, junit, lcov};
@@ -12,23 +13,27 @@ fn check(job: Job, skip: bool) -> bool {
     let job = if skip { job.options(r#"{"on_error": "skip", "default_cost": 1}"#) } else { job };
     let Ok((suite, _)) = job.read() else { return false };
     let mut names = std::collections::HashSet::new();
-    for test in &suite.tests {
-        assert!(names.insert(&test.name));
-        for (list, count) in [(&test.covers, suite.goals.len()), (&test.faults, suite.faults.len())]
-        {
-            assert!(
-                list.is_sorted_by(|a, b| a < b) && list.iter().all(|&it| (it as usize) < count)
-            );
-        }
-    }
-    assert!(
-        suite
-            .goals
-            .iter()
-            .filter_map(|goal| goal.file())
-            .all(|it| (it as usize) < suite.files.len())
-    );
+    assert!(suite.tests.iter().all(|test| names.insert(&test.name)));
+    assert!(suite.is_sound(), "{suite:?}");
     true
+}
+
+#[test]
+fn a_suite_that_breaks_a_promise_is_not_sound() {
+    let good = input("a.info", lcov("a", 1) + &lcov("b", 2)).suite();
+    assert!(good.is_sound());
+    let harms: [fn(&mut Suite); 5] = [
+        |it| it.tests[0].covers.push(2),
+        |it| it.tests[1].covers.push(0),
+        |it| it.tests[0].faults.push(0),
+        |it| it.tests[0].cost = 1 << 53,
+        |it| it.files.clear(),
+    ];
+    for harm in harms {
+        let mut suite = good.clone();
+        harm(&mut suite);
+        assert!(!suite.is_sound(), "{suite:?}");
+    }
 }
 
 fn mutated(bytes: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
