@@ -12,6 +12,8 @@ use skerry_fuzz::{TARGETS, Target};
 const CHANGES: usize = 150;
 const PIECES: [&str; 12] =
     ["\"", ",", "\n", "<", "[", "{", "}", "-", "0", "99999999999999999999", "é", "\u{2028}"];
+/// The greatest numbers of 32 and of 64 bits, as stored formats write them.
+const HUGE: [&[u8]; 2] = [b"\xff\xff\xff\xff\x0f", b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"];
 
 fn changed(seeds: &[Vec<u8>], rng: &mut ChaCha8Rng) -> Vec<u8> {
     let mut bytes = seeds.choose(rng).unwrap().clone();
@@ -19,10 +21,11 @@ fn changed(seeds: &[Vec<u8>], rng: &mut ChaCha8Rng) -> Vec<u8> {
         let at = rng.random_range(0..=bytes.len());
         let end = bytes.len().min(at + rng.random_range(0..8));
         let (byte, other) = (rng.random(), seeds.choose(rng).unwrap());
-        let piece = match rng.random_range(0..4) {
+        let piece = match rng.random_range(0..5) {
             0 => slice::from_ref(&byte),
             1 => PIECES.choose(rng).unwrap().as_bytes(),
             2 => other.chunks(16).nth(rng.random_range(0..=other.len() / 16)).unwrap_or_default(),
+            3 => HUGE.choose(rng).unwrap(),
             _ => &[],
         };
         bytes.splice(at..end, piece.iter().copied());
