@@ -155,14 +155,15 @@ impl<'a> Brief<'a> {
             *total = count;
         }
         let mut bounds = [0; AT_ONCE];
-        let fours = self.kept.as_chunks_mut().0.iter_mut().zip(self.counts.as_chunks().0);
-        for ((kept, counts), bounds) in
-            fours.zip(bounds.as_chunks_mut().0).take(columns.len().div_ceil(CANDIDATES))
-        {
-            *bounds = match row.len() {
-                ..=64 => steps::<1>(simd, &self.masks, kept, *counts),
-                _ => steps::<2>(simd, &self.masks, kept, *counts),
-            };
+        for first in (0..columns.len()).step_by(2 * CANDIDATES) {
+            let (kept, counts) = (&mut self.kept[first..], &self.counts[first..]);
+            let (masks, bounds) = (&self.masks, &mut bounds[first..]);
+            match (row.len(), columns.len() - first) {
+                (..=64, ..=CANDIDATES) => steps::<1, 1>(simd, masks, kept, counts, bounds),
+                (..=64, _) => steps::<1, 2>(simd, masks, kept, counts, bounds),
+                (_, ..=CANDIDATES) => steps::<2, 1>(simd, masks, kept, counts, bounds),
+                (_, _) => steps::<2, 2>(simd, masks, kept, counts, bounds),
+            }
         }
         bounds
     }
@@ -177,24 +178,33 @@ impl<'a> Brief<'a> {
     }
 }
 
+/// Bounds the first `V` vectors of columns, for a row of `N` limbs. Each step waits for the one
+/// before, and a second vector fills that wait.
+///
 /// A lane with no column holds stale codes, and gives anything.
 #[inline(always)]
-fn steps<const N: usize>(
+fn steps<const N: usize, const V: usize>(
     simd: impl Simd,
     masks: &[u64; (1 << 16) + 1],
-    kept: &mut [Kept; CANDIDATES],
-    counts: [usize; CANDIDATES],
-) -> [u32; CANDIDATES] {
-    let steps = counts.into_iter().fold(0, usize::max).next_multiple_of(2).min(LONGEST_COLUMN);
-    if steps > counts.into_iter().fold(usize::MAX, usize::min) + CODES {
-        kept.iter_mut().zip(counts).for_each(|(kept, count)| kept[count..steps].fill(0));
+    kept: &mut [Kept],
+    counts: &[usize],
+    bounds: &mut [u32],
+) {
+    let (kept, counts) = (&mut kept[..V * CANDIDATES], &counts[..V * CANDIDATES]);
+    let steps = counts.iter().copied().fold(0, usize::max).next_multiple_of(2).min(LONGEST_COLUMN);
+    if steps > counts.iter().copied().fold(usize::MAX, usize::min) + CODES {
+        kept.iter_mut().zip(counts).for_each(|(kept, &count)| kept[count..steps].fill(0));
     }
-    let mut states = [[u64::MAX; CANDIDATES]; N];
+    let mut states = [[[u64::MAX; CANDIDATES]; N]; V];
     for first in (0..steps).step_by(2) {
         for step in [first, first + 1] {
-            let mask = |side: usize| &masks[kept[side][step].into()..][..N].as_chunks::<N>().0[0];
-            simd.four_subsequence_steps(&mut states, from_fn(mask), &mut [0; CANDIDATES]);
+            for (states, kept) in states.iter_mut().zip(kept.as_chunks::<CANDIDATES>().0) {
+                let mask = |side: usize| &masks[kept[side][step].into()..][..N].as_chunks().0[0];
+                simd.four_subsequence_steps(states, from_fn(mask), &mut [0; CANDIDATES]);
+            }
         }
     }
-    from_fn(|side| common(states.map(|limbs| limbs[side])))
+    for (bounds, states) in bounds.as_chunks_mut::<CANDIDATES>().0.iter_mut().zip(states) {
+        *bounds = from_fn(|side| common(states.map(|limbs| limbs[side])));
+    }
 }
