@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
+use std::array::from_fn;
 use std::mem::transmute;
 
 use super::{
@@ -72,11 +73,12 @@ impl Simd for Avx512 {
     ) {
         // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
         unsafe {
+            // Before any store, or the compiler would load them again for each sum.
+            let rows = rows.map(|&row| transmute::<[u8; 64], __m512i>(row));
             for (number, sums) in sums.into_iter().enumerate() {
                 let [mut low, mut high] = transmute::<[u8; 128], [__m512i; 2]>(*sums);
-                for (&row, amounts) in rows.into_iter().zip(amounts) {
+                for (counts, amounts) in rows.into_iter().zip(amounts) {
                     let table = _mm512_set1_epi64(i64::from_le_bytes(amounts[number]));
-                    let counts = transmute::<[u8; 64], __m512i>(row);
                     // A shuffle ignores bits 4 to 6, and bits 3 and 7 are clear.
                     let upper = _mm512_srli_epi16::<4>(counts);
                     low = _mm512_adds_epu8(low, _mm512_shuffle_epi8(table, counts));
@@ -115,7 +117,18 @@ impl Simd for Avx512 {
         rows: &[Interleaved<PANEL_ROWS>],
         columns: &[Aligned<Interleaved<PANEL_COLUMNS>>],
     ) -> [[i32; PANEL_COLUMNS]; PANEL_ROWS] {
-        super::avx2::Avx2.panel_products(rows, columns)
+        // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+        unsafe {
+            let mut sums = [_mm512_setzero_si512(); PANEL_ROWS];
+            for (rows, columns) in rows.iter().zip(columns) {
+                let columns = transmute::<Interleaved<PANEL_COLUMNS>, __m512i>(columns.0);
+                for (sum, &row) in sums.iter_mut().zip(rows) {
+                    let row = _mm512_set1_epi32(transmute::<[i16; 2], i32>(row));
+                    *sum = _mm512_add_epi32(*sum, _mm512_madd_epi16(columns, row));
+                }
+            }
+            transmute::<[__m512i; PANEL_ROWS], [[i32; PANEL_COLUMNS]; PANEL_ROWS]>(sums)
+        }
     }
 
     #[inline(always)]
@@ -125,12 +138,38 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn filtered(self, codes: &[u16; CODES], filter: &CodeFilter) -> u32 {
-        super::avx2::Avx2.filtered(codes, filter)
+        let mut mask = u32::MAX;
+        // SAFETY: `self` proves the features, and any bytes are valid vectors.
+        unsafe {
+            let codes = transmute::<[u16; CODES], __m512i>(*codes);
+            let bits = transmute::<[u16; CODES], __m512i>(from_fn(|lane| 1 << (lane % 16)));
+            for (table, factor) in filter.0.into_iter().zip(CodeFilter::FACTORS) {
+                let table = _mm512_zextsi256_si512(transmute::<[[u8; 16]; 2], __m256i>(table));
+                let products = _mm512_mullo_epi16(codes, _mm512_set1_epi16(factor as i16));
+                mask = _mm512_mask_test_epi16_mask(
+                    mask,
+                    _mm512_permutexvar_epi16(_mm512_srli_epi16::<12>(products), table),
+                    _mm512_permutexvar_epi16(_mm512_srli_epi16::<8>(products), bits),
+                );
+            }
+        }
+        mask
     }
 
     #[inline(always)]
     fn compress(self, codes: &[u16; CODES], mask: u32, kept: &mut [u16; CODES]) {
-        super::avx2::Avx2.compress(codes, mask, kept);
+        let mut count = 0;
+        // By way of 32-bit lanes, since the first CPUs with AVX-512 compress no narrower ones.
+        for (&half, mask) in codes.as_chunks().0.iter().zip([mask as u16, (mask >> 16) as u16]) {
+            // SAFETY: `self` proves the features, and any bytes are valid vectors and integers.
+            let half = unsafe {
+                let wide = _mm512_cvtepu16_epi32(transmute::<[u16; 16], __m256i>(half));
+                let packed = _mm512_mask_compress_epi32(wide, mask, wide);
+                transmute::<__m256i, [u16; 16]>(_mm512_cvtepi32_epi16(packed))
+            };
+            kept[count..][..16].copy_from_slice(&half);
+            count += mask.count_ones() as usize;
+        }
     }
 
     #[inline(always)]
