@@ -60,8 +60,6 @@ impl Avx2 {
 }
 
 impl Simd for Avx2 {
-    const STEPS_IN_LANES: bool = true;
-
     const LANES: usize = 4;
 
     #[inline(always)]

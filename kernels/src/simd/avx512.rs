@@ -6,13 +6,58 @@ use std::array::from_fn;
 use std::mem::transmute;
 
 use super::{
-    Aligned, Amounts, CODES, COUNT_ROWS, CodeFilter, Interleaved, KEEP_SLACK, PANEL_COLUMNS,
-    PANEL_ROWS, Simd, WordFilter, carries,
+    Aligned, Amounts, CODES, COUNT_ROWS, CodeFilter, Interleaved, KEEP_SLACK, Marks, PANEL_COLUMNS,
+    PANEL_ROWS, Simd, WordFilter,
 };
 
 /// Made only by `dispatch`, from an `Isa`, which exists only where the CPU has it.
 #[derive(Clone, Copy)]
 pub(super) struct Avx512;
+
+impl Avx512 {
+    /// [`Simd::keep_marked`] for `N` filters end to end, which is a power of two.
+    #[inline(always)]
+    fn keep<const N: usize>(
+        self,
+        words: &[u32],
+        filters: &[WordFilter; N],
+        kept: &mut [u32],
+    ) -> usize {
+        assert!(kept.len() >= words.len() + KEEP_SLACK);
+        let (filters, mut count) = (*filters, 0);
+        // SAFETY: `self` proves the features, and any bytes are valid vectors. The masked load
+        // touches only `part`. `count` never passes `words.len()`, so by the assertion each store
+        // of 16 words ends inside `kept`.
+        unsafe {
+            for part in words.chunks(16) {
+                let present = _bzhi_u32(u32::MAX, part.len() as u32) as u16;
+                let part = _mm512_maskz_loadu_epi32(present, part.as_ptr().cast());
+                let mut bits = [_mm512_srli_epi32::<5>(part); N];
+                for (bits, &filter) in bits.iter_mut().zip(&filters) {
+                    let [low, high] = transmute::<WordFilter, [__m512i; 2]>(filter);
+                    *bits = _mm512_permutex2var_epi32(low, *bits, high);
+                }
+                // Each further bit of a word halves the filters that it may be in.
+                for half in (0..N.ilog2()).rev().map(|bit| 1 << bit) {
+                    let upper = _mm512_test_epi32_mask(part, _mm512_set1_epi32(1024 * half as i32));
+                    for low in 0..half {
+                        bits[low] = _mm512_mask_blend_epi32(upper, bits[low], bits[low + half]);
+                    }
+                }
+                let marked = _mm512_mask_test_epi32_mask(
+                    present,
+                    _mm512_rorv_epi32(bits[0], part),
+                    _mm512_set1_epi32(1),
+                );
+                // Compressing straight to memory is microcoded on AMD.
+                let packed = _mm512_mask_compress_epi32(part, marked, part);
+                _mm512_storeu_si512(kept.as_mut_ptr().add(count).cast(), packed);
+                count += marked.count_ones() as usize;
+            }
+        }
+        count
+    }
+}
 
 impl Simd for Avx512 {
     const LANES: usize = 8;
@@ -174,50 +219,12 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn keep_marked(self, words: &[u32], filter: &WordFilter, kept: &mut [u32]) -> usize {
-        assert!(kept.len() >= words.len() + KEEP_SLACK);
-        let mut count = 0;
-        // SAFETY: `self` proves the features. The masked load touches only `part`. `count` never
-        // passes `words.len()`, so by the assertion each store of 16 words ends inside `kept`.
-        unsafe {
-            let low = _mm512_loadu_si512(filter.as_ptr().cast());
-            let high = _mm512_loadu_si512(filter[16..].as_ptr().cast());
-            for part in words.chunks(16) {
-                let present = _bzhi_u32(u32::MAX, part.len() as u32) as u16;
-                let part = _mm512_maskz_loadu_epi32(present, part.as_ptr().cast());
-                let bits = _mm512_permutex2var_epi32(low, _mm512_srli_epi32::<5>(part), high);
-                let marked = _mm512_mask_test_epi32_mask(
-                    present,
-                    _mm512_rorv_epi32(bits, part),
-                    _mm512_set1_epi32(1),
-                );
-                // Compressing straight to memory is microcoded on AMD.
-                let packed = _mm512_mask_compress_epi32(part, marked, part);
-                _mm512_storeu_si512(kept.as_mut_ptr().add(count).cast(), packed);
-                count += marked.count_ones() as usize;
-            }
-        }
-        count
+        self.keep(words, std::array::from_ref(filter), kept)
     }
 
     #[inline(always)]
-    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
-        // SAFETY: `self` proves the features, and any 64 bytes are a vector or a `[u64; 8]`.
-        unsafe {
-            let [bits, mask] = transmute::<[[u64; 8]; 2], [__m512i; 2]>([*state, *mask]);
-            let (sum, ones) =
-                (_mm512_add_epi64(bits, _mm512_and_si512(bits, mask)), _mm512_set1_epi64(-1));
-            let carries = carries(
-                _mm512_cmplt_epu64_mask(sum, bits),
-                _mm512_cmpeq_epi64_mask(sum, ones),
-                carry,
-            );
-            let sum = _mm512_mask_sub_epi64(sum, carries as u8, sum, ones);
-            *state = transmute::<__m512i, [u64; 8]>(_mm512_or_si512(
-                sum,
-                _mm512_andnot_si512(mask, bits),
-            ));
-            carries >> 8 != 0
-        }
+    fn keep_members(self, words: &[u32], marks: &Marks, kept: &mut [u32]) -> usize {
+        self.keep(words, &marks.bits, kept)
     }
 
     #[inline(always)]

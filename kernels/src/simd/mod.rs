@@ -8,10 +8,12 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod codes;
+mod marks;
 mod portable;
 mod scalar;
 
 pub(crate) use self::codes::{CODES, CodeFilter};
+pub(crate) use self::marks::Marks;
 pub(crate) use self::scalar::subsequence_step;
 
 use crate::Isa;
@@ -52,10 +54,6 @@ pub(crate) type Interleaved<const N: usize> = [[i16; 2]; N];
 pub(crate) trait Simd: Copy {
     /// The 64-bit lanes in one register.
     const LANES: usize;
-
-    /// Whether [`four_subsequence_steps`](Self::four_subsequence_steps) is the faster step however
-    /// many limbs there are.
-    const STEPS_IN_LANES: bool = false;
 
     /// Runs `kernel` with the instruction set on. Only inlined code gains from it.
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
@@ -137,6 +135,12 @@ pub(crate) trait Simd: Copy {
         count
     }
 
+    /// The same for the larger set of a long row.
+    #[inline(always)]
+    fn keep_members(self, words: &[u32], marks: &Marks, kept: &mut [u32]) -> usize {
+        marks.keep(words, kept)
+    }
+
     /// The mask of the codes that are in `filter`, and of some others.
     #[inline(always)]
     fn filtered(self, codes: &[u16; CODES], filter: &CodeFilter) -> u32 {
@@ -149,12 +153,6 @@ pub(crate) trait Simd: Copy {
         kept.iter_mut()
             .zip(ones(mask.into()))
             .for_each(|(kept, place)| *kept = codes[place % CODES]);
-    }
-
-    /// [`subsequence_step`] on eight limbs.
-    #[inline(always)]
-    fn subsequence_step(self, state: &mut [u64; 8], mask: &[u64; 8], carry: bool) -> bool {
-        subsequence_step(state, mask, carry)
     }
 
     /// [`subsequence_step`] on four states, which are given limb by limb. `N` is 1, or even.
@@ -201,14 +199,6 @@ pub(crate) fn dispatch<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
         #[cfg(not(target_arch = "x86_64"))]
         Level::Avx512 | Level::Avx2 => kernel.run(portable::Portable),
     }
-}
-
-/// Which limbs of a wide sum take a carry, and above them the carry out, given the limbs that
-/// overflowed by themselves and those that are all ones, which pass a carry on.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn carries(overflowed: u8, all_ones: u8, carry: bool) -> u32 {
-    (2 * u32::from(overflowed) + u32::from(carry) + u32::from(all_ones)) ^ u32::from(all_ones)
 }
 
 /// The positions of a mask's bits, lowest first.
