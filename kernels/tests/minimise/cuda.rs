@@ -1,9 +1,10 @@
 //! The shipped PTX, on the emulator or on the real device whose ordinal is in `SKERRY_TEST_GPU`.
 
 use std::io::Write;
+use std::sync::atomic::AtomicBool;
 
 use skerry_kernels::Isa;
-use skerry_kernels::cuda::Gpu;
+use skerry_kernels::cuda::{CudaError, Gpu};
 use skerry_kernels::minimise::{
     Breeding, Evaluator, Problem, Stopped, Storage, check_gpu, known_answers,
 };
@@ -145,5 +146,19 @@ fn a_wrong_download_fails_the_known_answers() {
     emulated(DeviceSettings::faulty(Injection::corrupt_download()), |gpu, device| {
         assert!(known_answers(gpu).is_err());
         assert_eq!(device.log().injected(), 1);
+    });
+}
+
+#[test]
+fn a_wrong_cost_that_is_in_range_is_blamed_on_the_gpu() {
+    emulated(DeviceSettings::faulty(Injection::corrupt_download()), |gpu, device| {
+        // Its numbers are so large that a flipped bit leaves a score below the whole.
+        let problem = random_problem(2, 400, 400, 400);
+        let evaluator = resident(&problem, gpu, Storage::Auto);
+        let Run { mut population, mut archive, seed } = Run::new(&problem, 4, 1);
+        let (how, cancel) = (Breeding::PAPER, &AtomicBool::new(false));
+        let outcome = population.evolve(&evaluator, how, seed, 0, 0..1, &mut archive, cancel);
+        assert_eq!(outcome, Err(Stopped::Cuda(CudaError::Garbled)));
+        assert_eq!((device.log().injected(), population.evaluations()), (1, 4));
     });
 }

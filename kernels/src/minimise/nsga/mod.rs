@@ -12,7 +12,7 @@ pub use self::breeding::Breeding;
 use self::breeding::{Brood, Gaps};
 use super::fitness::Parents;
 use super::genomes::{Genomes, count, listed};
-use super::{Archive, Evaluator, Random, Score, Solution};
+use super::{Archive, Evaluator, Problem, Random, Score, Solution};
 use crate::cuda::CudaError;
 
 /// Why a search did not finish.
@@ -80,8 +80,12 @@ impl Population {
 
     /// Up to `count` members, best first: by front, and in a front the least crowded.
     pub fn best(&self, count: usize) -> Vec<Solution> {
+        self.solutions().take(count).collect()
+    }
+
+    fn solutions(&self) -> impl Iterator<Item = Solution> {
         let solution = |(genome, &score)| Solution { score, tests: listed(genome) };
-        self.members.iter().zip(&self.scores).take(count).map(solution).collect()
+        self.members.iter().zip(&self.scores).map(solution)
     }
 
     /// How many choices it has scored in all.
@@ -136,7 +140,16 @@ impl Population {
                 self.compete(children, scores, breeding, &mut spare, random);
             }
         }
+        // In a later epoch, a faulty GPU's cost would pass for damaged state and end the job.
+        if evaluator.is_on_gpu() && !self.has_true_costs(evaluator.problem(), archive) {
+            return Err(CudaError::Garbled.into());
+        }
         Ok(())
+    }
+
+    fn has_true_costs(&self, problem: &Problem, archive: &Archive) -> bool {
+        let is_true = |it: &Solution| problem.checked_cost(&it.tests) == Some(it.score.cost);
+        archive.solutions().iter().all(is_true) && self.solutions().all(|member| is_true(&member))
     }
 
     /// Whether one that came from elsewhere is whole, and of so many tests.
