@@ -59,6 +59,7 @@ fn read(bytes: &[u8]) -> bool {
     assert!(suite.is_sound());
     for test in &suite.tests {
         assert!(names.insert(&test.name), "{} comes twice", test.name);
+        test.covers.iter().take(3).for_each(|&goal| _ = suite.goal_name(goal));
     }
     let weights = read_weights(&sources(&[weights]), &suite, &options, &mut statistics);
     weights.map(|weights| review(&suite, &weights, &statistics)).is_ok()
