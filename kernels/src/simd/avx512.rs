@@ -15,7 +15,7 @@ use super::{
 pub(super) struct Avx512;
 
 impl Avx512 {
-    /// [`Simd::keep_marked`] for `N` filters end to end, which is a power of two.
+    /// [`Simd::keep_marked`] for `N` filters end to end.
     #[inline(always)]
     fn keep<const N: usize>(
         self,
@@ -23,6 +23,7 @@ impl Avx512 {
         filters: &[WordFilter; N],
         kept: &mut [u32],
     ) -> usize {
+        const { assert!(N.is_power_of_two()) };
         assert!(kept.len() >= words.len() + KEEP_SLACK);
         let (filters, mut count) = (*filters, 0);
         // SAFETY: `self` proves the features, and any bytes are valid vectors. The masked load

@@ -14,7 +14,7 @@ mod scalar;
 
 pub(crate) use self::codes::{CODES, CodeFilter};
 pub(crate) use self::marks::Marks;
-pub(crate) use self::scalar::subsequence_step;
+use self::scalar::subsequence_step;
 
 use crate::Isa;
 use crate::isa::Level;
@@ -135,7 +135,8 @@ pub(crate) trait Simd: Copy {
         count
     }
 
-    /// The same for the larger set of a long row.
+    /// The same for the larger set of a long row. Every member is kept, but which other words are
+    /// depends on the instruction set.
     #[inline(always)]
     fn keep_members(self, words: &[u32], marks: &Marks, kept: &mut [u32]) -> usize {
         marks.keep(words, kept)
